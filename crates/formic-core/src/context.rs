@@ -181,10 +181,14 @@ impl Site<'_> {
         self.instance.true_run_time(task, resource)
     }
 
-    /// Whether every task of the run, submitted yet or not, has input. It is for saving events, and no start or
-    /// finish may depend on it.
-    pub fn all_tasks_have_input(&self) -> bool {
-        self.instance.workload().tasks_with_input() == self.task_count()
+    /// Whether every task of the run, submitted yet or not, has a transfer, and links may take turns. It is for
+    /// saving events, and no start or finish may depend on it.
+    pub fn transfers_end_in_order(&self) -> bool {
+        let workload = self.instance.workload();
+        // A slow sender can hold up a link over which input takes no time.
+        self.network().is_none()
+            && !workload.has_data_on_edges()
+            && workload.tasks_with_input() == workload.len()
     }
 
     /// Reports when the input of `task` crosses the link, now or later, for the report's figures and the timeline.

@@ -73,7 +73,8 @@ impl Frontier {
             let Some(line) = round.host.line(task) else { return Some(task) };
             let is_longer_later =
                 || round.features().has(Feature::IndependentForecasts) && round.run_time_row(task).is_none();
-            if self.counts_length && !is_longer_later() {
+            // Data lies nearer to some resources, so its size alone does not say which task ends first.
+            if self.counts_length && !(is_longer_later() && round.task(task).data_mb == 0.0) {
                 return Some(task);
             }
             let (size, fresh) = (self.size(task, &round.task(task)), self.groups.len());

@@ -33,8 +33,7 @@ impl<'a> ViewWriter<'a> {
         sample: TaskSample,
         notes: Option<Rc<dyn NoteSink + 'a>>,
     ) -> Self {
-        let grid = instance.grid().clone();
-        grid.set_submitted(0);
+        let grid = instance.grid().at_start();
         Self(Rc::new(View {
             now: Cell::new(instance.workload().task(TaskId::new(0)).submit_s),
             loads: vec![Cell::new(Load::IDLE); grid.resource_count()],
@@ -59,6 +58,11 @@ impl<'a> ViewWriter<'a> {
     #[inline]
     pub fn submit(&self, task: TaskId) {
         self.set_submitted(task.index() + 1);
+    }
+
+    /// Notes that a task of a workflow has completed on `resource`.
+    pub fn leave_output(&self, task: TaskId, resource: ResourceId) {
+        self.set_output(task, resource);
     }
 
     /// Sets whether `resource` is up.

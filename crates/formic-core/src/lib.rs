@@ -75,7 +75,7 @@ pub use rand;
 pub use rng::Rng;
 #[doc(hidden)]
 pub use rng::{Seed, Stream};
-pub use round::Round;
+pub use round::{Placed, Round};
 pub use traits::{
     AllocationStrategy, Answer, Backlog, Dispatcher, Found, ResourceDiscovery, TaskQueue, Traffic,
 };
@@ -88,15 +88,17 @@ pub mod prelude {
     pub use serde::{Deserialize, Serialize};
 
     pub use crate::collections::{PerResource, RankedTasks, Score, Timeline};
-    pub use crate::model::{ClassId, Demand, Energy, KeyId, Link, Share, UserId};
+    pub use crate::model::{
+        ClassId, Demand, Edge, Energy, KeyId, Link, NetworkType, Share, UserId, WorkflowId,
+    };
     pub use crate::param::{Count, Fraction, NonNegative, Positive};
     pub use crate::search::{Evaluator, HeldTasks};
     pub use crate::speed::{FinishTimes as _, RunTimeRow as _};
     pub use crate::{
         AllocationStrategy, Answer, Backlog, BuildPlan, Candidates, Context, Dispatcher, Event, Feature,
-        Features, Forecast, Found, FreeRoom, Grid, Load, Moment, Outcome, Placement, PlacementRule, Plan,
-        Plugin, Profile, Reason, Release, Resource, ResourceDiscovery, ResourceId, Rng, Room, Round, Running,
-        Site, Slot, Task, TaskId, TaskQueue, Traffic, Transfer, View, register,
+        Features, Forecast, Found, FreeRoom, Grid, Load, Moment, Outcome, Placed, Placement, PlacementRule,
+        Plan, Plugin, Profile, Reason, Release, Resource, ResourceDiscovery, ResourceId, Rng, Room, Round,
+        Running, Site, Slot, Task, TaskId, TaskQueue, Traffic, Transfer, View, register,
     };
 }
 

@@ -56,7 +56,12 @@ impl Plan {
     /// When `task` would start and finish if it were appended.
     #[inline]
     pub fn forecast(&self, grid: &Grid, task: TaskId) -> Forecast {
-        let ready_s = self.ready_time(grid, task);
+        self.forecast_from(grid, task, self.ready_time(grid, task))
+    }
+
+    /// The same if its input and data were there at `ready_s`.
+    #[inline]
+    pub fn forecast_from(&self, grid: &Grid, task: TaskId, ready_s: f64) -> Forecast {
         let start_s = match self.profile.knows_nodes() {
             true => self.start_on_nodes(grid, task, ready_s),
             false => self.profile.earliest_gap(grid.room_on(task, self.resource), ready_s, 0.0),
@@ -67,7 +72,7 @@ impl Plan {
     /// Puts `task` after everything in the plan, even if it has no input and could overtake a transfer.
     #[inline]
     pub fn append(&mut self, grid: &Grid, task: TaskId) -> Forecast {
-        let ready_s = self.link.send(&grid.task(task), self.now_s);
+        let ready_s = self.link.send(grid.transfer_time_over(&self.link, task, self.resource), self.now_s);
         self.enqueue_task(grid, task, None, ready_s)
     }
 
@@ -91,21 +96,28 @@ impl Plan {
         self.profile.knows_nodes()
     }
 
-    /// Appends `tasks` as if they were assigned together, so that those without a transfer go first. Gives
+    /// Appends `tasks` as if they were assigned together, so that those whose transfers end first go first. Gives
     /// each one's position in `tasks` with its forecast, in the order in which they would start.
     #[inline]
     pub fn append_all(mut self, grid: &Grid, tasks: &[TaskId]) -> impl Iterator<Item = (usize, Forecast)> {
-        let link = self.link;
-        let is_direct = move |&(_, &task): &(_, &TaskId)| link.transfer_time(grid.task(task).input_mb) == 0.0;
-        let all = tasks.iter().enumerate();
-        let in_order = all.clone().filter(is_direct).chain(all.filter(move |task| !is_direct(task)));
-        in_order.map(move |(position, &task)| (position, self.append(grid, task)))
+        let (link, resource) = (self.link, self.resource);
+        let transfer_s = move |position: usize| grid.transfer_time_over(&link, tasks[position], resource);
+        // Transfers that take turns end in the order given, which needs no sorting.
+        let (in_turn, ideal) = if link.is_ideal { (0, tasks.len()) } else { (tasks.len(), 0) };
+        let mut by_arrival = Vec::from_iter(0..ideal);
+        by_arrival.sort_by_cached_key(|&position| transfer_s(position).to_bits());
+        let direct = (0..in_turn).filter(move |&position| transfer_s(position) == 0.0);
+        let sent = (0..in_turn).filter(move |&position| transfer_s(position) > 0.0);
+        direct
+            .chain(sent)
+            .chain(by_arrival)
+            .map(move |position| (position, self.append(grid, tasks[position])))
     }
 
-    /// When the input of `task` would have arrived.
+    /// When the input and data of `task` would have arrived.
     #[inline]
     pub fn ready_time(&self, grid: &Grid, task: TaskId) -> f64 {
-        self.link.ready_time(&grid.task(task), self.now_s)
+        self.link.ready_time(grid.transfer_time_over(&self.link, task, self.resource), self.now_s)
     }
 
     /// The earliest time at which `room` is free, after every task in the plan has started.

@@ -25,6 +25,18 @@ pub trait RoundHost {
     /// Offers `task` no more until `ahead`, which is before it in its line and has its candidates, is assigned.
     fn defer(&mut self, _task: TaskId, _ahead: TaskId) {}
     fn rest(&mut self) {}
+    fn placements(&self) -> Vec<Placed> {
+        Vec::new()
+    }
+    fn revoke(&mut self) -> Vec<Placed> {
+        Vec::new()
+    }
+    fn destination(&self, _task: TaskId) -> Option<(ResourceId, f64)> {
+        None
+    }
+    fn expected_output(&self, _task: TaskId) -> Option<(ResourceId, f64)> {
+        None
+    }
     fn forecast(&self, task: TaskId, resource: ResourceId) -> Forecast;
     fn plan(&self, resource: ResourceId) -> Plan;
 
@@ -37,12 +49,24 @@ pub trait RoundHost {
     }
 }
 
+/// A task that a planner has placed, and that has yet to get its room.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Placed {
+    /// The task.
+    pub task: TaskId,
+    /// Where it is to run.
+    pub resource: ResourceId,
+    /// The nodes that its planner has named, if any.
+    pub nodes: Option<Placement>,
+}
+
 /// What holds for every round of a run.
 #[derive(Clone, Copy, Debug)]
 #[expect(missing_docs)]
 pub struct Rules {
     pub interval_s: f64,
     pub shares_cores: bool,
+    pub plans_ahead: bool,
     pub features: Features,
 }
 
@@ -109,8 +133,8 @@ impl Round<'_> {
         self.host.candidates(task)
     }
 
-    /// Gives `task` to `resource`, for good. Anything but an offered task and one of its candidates
-    /// ends the run with an error.
+    /// Gives `task` to `resource`, for good unless the strategy [plans ahead](crate::AllocationStrategy::plans_ahead).
+    /// Anything but an offered task and one of its candidates ends the run with an error.
     #[inline]
     pub fn assign(&mut self, task: TaskId, resource: ResourceId) {
         self.host.assign(task, resource);
@@ -121,6 +145,34 @@ impl Round<'_> {
     #[inline]
     pub fn assign_on(&mut self, task: TaskId, resource: ResourceId, placement: &Placement) {
         self.host.assign_on(task, resource, placement);
+    }
+
+    /// Whether assignments in this round are a planner's placements.
+    pub fn plans_ahead(&self) -> bool {
+        self.host.rules().plans_ahead
+    }
+
+    /// The placements that stand, in the order in which they were made. Loads, plans and forecasts count a placed
+    /// task only once it is ready, is next on its resource, and fits there; it then leaves this list.
+    pub fn placements(&self) -> Vec<Placed> {
+        self.host.placements()
+    }
+
+    /// Takes back all [`placements`](Self::placements), and gives them. Their tasks count as offered in this round.
+    /// One that is placed on the same resource again keeps the data that has been sent there.
+    pub fn revoke(&mut self) -> Vec<Placed> {
+        self.host.revoke()
+    }
+
+    /// The resource to which the data of a task that has been placed is being sent, and since when.
+    pub fn destination(&self, task: TaskId) -> Option<(ResourceId, f64)> {
+        self.host.destination(task)
+    }
+
+    /// Where and when a task has completed or, in a planner's round, is expected to now that it has been given its
+    /// room. One that overruns is expected to end now.
+    pub fn expected_output(&self, task: TaskId) -> Option<(ResourceId, f64)> {
+        self.host.expected_output(task)
     }
 
     /// Says that time alone will not change this strategy's mind, so that timed rounds can be

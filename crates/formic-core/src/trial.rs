@@ -37,7 +37,7 @@ impl Round<'_> {
     ) -> Vec<(TaskId, ResourceId)> {
         let view = self.view();
         let (plans, assigned, mapping, loads) = Default::default();
-        let mut rules = self.host.rules();
+        let mut rules = Rules { plans_ahead: false, ..self.host.rules() };
         // Plans are independent of each other, but one task can keep a node awake for the next.
         if view.occupancy.get().is_none() || !view.resources().any(|resource| view.energy(resource).sleeps())
         {
@@ -130,6 +130,10 @@ impl RoundHost for Trial<'_> {
         view.occupancy.get().inspect(|occupancy| occupancy.borrow_mut().assign(task, resource, None));
         self.assigned.insert(task);
         self.mapping.push((task, resource));
+    }
+
+    fn expected_output(&self, task: TaskId) -> Option<(ResourceId, f64)> {
+        self.real.expected_output(task)
     }
 
     fn forecast(&self, task: TaskId, resource: ResourceId) -> Forecast {

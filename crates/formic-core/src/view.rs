@@ -215,6 +215,11 @@ impl View<'_> {
             .collect()
     }
 
+    /// When an assigned task has started or will, if the dispatcher has said so to a component that follows starts.
+    pub fn start_of(&self, task: TaskId, resource: ResourceId) -> Option<f64> {
+        self.starts.get()?.borrow().get(&(resource, task)).map(|&(start_s, _)| start_s)
+    }
+
     #[inline]
     pub(crate) fn add_load(&self, task: TaskId, resource: ResourceId) {
         let (room, task, cell) =

@@ -46,6 +46,8 @@ impl LowerBounds {
         let (work, s_per_work) =
             request.run_times.map_or((request.fields.estimate_mi, &*self.s_per_mi), |row| (1.0, row));
         let uses_link = f64::from(u8::from(input_mb > 0.0));
+        // Data may take up a wait for cores, which then bears no toll.
+        let cores_from_s = if request.fields.data_mb > 0.0 { f64::INFINITY } else { now_s };
         // Slices of one known length spare the loop its bounds checks.
         let (s_per_work, s_per_mb) =
             (&s_per_work[span.start..][..len], &(*self.s_per_mb)[span.start..][..len]);
@@ -55,8 +57,10 @@ impl LowerBounds {
         let link_free_s = &(*self.link_free_s)[span.start..][..len];
         let bound = |at: usize| {
             let transfer_s = uses_link * latency_s[at] + input_mb * s_per_mb[at];
-            let wait_s =
-                later(uses_link * later(link_free_s[at] - now_s, 0.0), core_free_s[at] - now_s - transfer_s);
+            let wait_s = later(
+                uses_link * later(link_free_s[at] - now_s, 0.0),
+                core_free_s[at] - cores_from_s - transfer_s,
+            );
             transfer_s + request.with_toll(wait_s) + work * s_per_work[at] * handicap[at]
         };
 

@@ -95,7 +95,7 @@ impl Offers {
             if advertised_s > 0.0 { self.pliancy[resource] / (advertised_s * row.stretch) } else { 0.0 };
         (row.free, row.next_free, row.link) =
             (timetable.free(), timetable.next_free(Room::ONE_CORE), timetable.link);
-        self.bounds.set(resource, row.stretch * row.attempts, row.next_free.0, row.link.free_s);
+        self.bounds.set(resource, row.stretch * row.attempts, row.next_free.0, row.link.turn(1.0, 0.0));
     }
 
     /// Has later tasks of this round wait behind one that is held for this offer.
@@ -138,8 +138,11 @@ impl Offers {
     pub fn offer(&self, request: &Request, resource: ResourceId) -> Offer {
         let (row, now_s) = (&self.rows[resource], request.now_s);
         let run_s = row.advertised_s(request, resource) * row.stretch_at(now_s);
-        let transfer_s = row.link.transfer_time(request.fields.input_mb);
-        let mut wait_s = row.link.turn(&request.fields, now_s) - now_s;
+        let transfer_s = match request.fields.data_mb > 0.0 {
+            true => request.grid.transfer_time(request.task, resource),
+            false => row.link.transfer_time(request.fields.input_mb),
+        };
+        let mut wait_s = row.link.turn(transfer_s, now_s) - now_s;
         let link_toll_s = request.link_crowding * wait_s * transfer_s;
         let (mut is_open, mut review_s) = (true, 0.0);
         if !row.free.holds(request.room) {

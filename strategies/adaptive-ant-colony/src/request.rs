@@ -16,6 +16,8 @@ const RESERVE_PER_TASK: f64 = 4.0;
 const MAX_RESERVE: f64 = 5.0;
 
 pub(crate) struct Request<'a> {
+    pub grid: &'a Grid,
+    pub task: TaskId,
     pub fields: Task,
     pub room: Room,
     pub run_times: Option<&'a [f64]>,
@@ -49,6 +51,8 @@ impl<'a> Request<'a> {
         let unforeseen = if workload.exceeds_batch { 1.0 } else { vagueness };
         let reserve = (RESERVE_PER_TASK * waiting / round.resource_count() as f64).min(MAX_RESERVE);
         Self {
+            grid: round.grid(),
+            task,
             fields,
             room: fields.room(),
             run_times: round.grid().run_time_row(task),

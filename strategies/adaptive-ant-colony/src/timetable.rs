@@ -52,7 +52,8 @@ impl Timetable {
 
     pub fn assign(&mut self, task: TaskId, view: &View) {
         let (fields, now_s) = (view.task(task), view.now());
-        let (advertised_s, start_s) = (view.run_time(task, self.resource), self.link.send(&fields, now_s));
+        let advertised_s = view.run_time(task, self.resource);
+        let start_s = self.link.send(view.transfer_time(task, self.resource), now_s);
         let (job, room) = (Job { task, advertised_s, start_s }, fields.room());
         if self.free().holds(room) {
             return self.start(job, room, now_s);

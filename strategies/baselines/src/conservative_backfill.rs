@@ -170,7 +170,7 @@ impl Backfiller {
             _ => round.free_room(resource).holds_placement(&slot.placement).then_some(slot.placement)?,
         };
         // Its input may have to wait for the link.
-        let finish_s = if round.task(task).input_mb > 0.0 { round.finish_time(task, resource) } else { 0.0 };
+        let finish_s = if round.task(task).has_transfers() { round.finish_time(task, resource) } else { 0.0 };
         let is_late = finish_s > slot.until_s;
         slot.until_s = slot.until_s.max(finish_s);
         round.assign_on(task, resource, &slot.placement);

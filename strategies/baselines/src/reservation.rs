@@ -33,7 +33,7 @@ impl Reservation {
     pub fn admit(&mut self, task: TaskId, resource: ResourceId, round: &Round) -> Option<Placement> {
         if resource != self.resource || finish_time(task, resource, round)? <= self.at_s {
             return round.placement_now(task, resource);
-        } else if round.task(task).input_mb > 0.0 && round.plan(resource).ready_time(round, task) > self.at_s
+        } else if round.task(task).has_transfers() && round.plan(resource).ready_time(round, task) > self.at_s
         {
             // The reserved task would wait for the link, and the next round's plan for this one to start.
             return None;

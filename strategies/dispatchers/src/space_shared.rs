@@ -36,7 +36,7 @@ struct Clock {
     timeline: Timeline<Due>,
     /// By resource, the arrival of input for which the timeline has an entry.
     awaited_s: Column<f64>,
-    /// Only a task without input can overtake one in transit. If there is none, a task may take free
+    /// If no task can overtake one in transit, a task may take free
     /// cores before its input has arrived and start when it does, which saves an event.
     reserves_ahead: Option<bool>,
     /// The first start that the engine has yet to hear of.
@@ -49,7 +49,7 @@ impl Executor for Clock {
     #[inline]
     fn may_start(&mut self, resource: ResourceId, ready_s: f64, now_s: f64, site: &Site) -> bool {
         let may_start =
-            ready_s <= now_s || *self.reserves_ahead.get_or_insert_with(|| site.all_tasks_have_input());
+            ready_s <= now_s || *self.reserves_ahead.get_or_insert_with(|| site.transfers_end_in_order());
         if !may_start && self.awaited_s.get(resource.index()) != ready_s {
             self.awaited_s.set(resource.index(), ready_s);
             self.timeline.push(ready_s, Due::Input(resource));

@@ -49,7 +49,7 @@ impl Dispatcher for SharedCores {
             self.network.cancel(resource);
         }
         let slot = cores.expect(task, fields.cores, site.run_time(task, resource), now_s);
-        if self.network.send(&fields, resource, slot, now_s).is_some() {
+        if self.network.send(task, resource, slot, site).is_some() {
             self.start(resource, slot, now_s, site);
         } else {
             site.report_transfer(task, || Transfer { sent_s: now_s, arrived_s: f64::INFINITY });
@@ -103,7 +103,7 @@ impl Dispatcher for SharedCores {
 
     fn forecast(&mut self, task: TaskId, resource: ResourceId, view: &View) -> Forecast {
         let (fields, now_s) = (view.task(task), view.now());
-        let start_s = self.network.ready_time(&fields, resource, now_s);
+        let start_s = self.network.ready_time(task, resource, view);
         let run_s = self.cores[resource].forecast(view.run_time(task, resource), fields.cores, now_s);
         Forecast { start_s, finish_s: start_s + run_s }
     }
@@ -114,7 +114,7 @@ impl Dispatcher for SharedCores {
     }
 
     fn features(&self) -> Features {
-        Features::default().with(Feature::Starts)
+        Features::default().with(Feature::Starts).with(Feature::Network)
     }
 
     fn shares_cores(&self) -> bool {

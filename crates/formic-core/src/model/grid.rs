@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use super::names::Names;
 use super::{
-    ClassId, Demand, Energy, KeyId, Platform, Resource, ResourceId, Room, Task, TaskId, UserId, Workload,
+    ClassId, Demand, Edge, Energy, KeyId, Link, NetworkType, Platform, Resource, ResourceId, Room, Task,
+    TaskId, UserId, WorkflowId, Workload,
 };
 
 /// What a task names if the platform has no resource of that id.
@@ -31,6 +32,8 @@ pub struct Grid {
     pub(super) workload: Arc<Workload>,
     /// How many tasks may be read. It is atomic only so that threads can share an instance.
     submitted: AtomicUsize,
+    /// Where each task has completed. Empty unless this is the grid of a run of workflows.
+    outputs: Box<[AtomicU32]>,
 }
 
 impl Grid {
@@ -40,7 +43,13 @@ impl Grid {
             .map(|(index, spec)| {
                 let class = ClassId::new(classes.intern(&spec.class));
                 let key = spec.key.as_deref().map(|key| KeyId::new(keys.intern(key)));
-                Resource::new(ResourceId::new(index), spec, class, key)
+                Resource::new(
+                    ResourceId::new(index),
+                    spec,
+                    class,
+                    key,
+                    platform.network() == Some(NetworkType::Ideal),
+                )
             })
             .collect();
         let mut named = vec![NO_RESOURCE; workload.resources.len()];
@@ -56,6 +65,7 @@ impl Grid {
             first_on_nodes: tasks.find(|&task| !workload.task(task).takes_cores_anywhere()),
             all_hold_one_core: workload.all_hold_one_core(),
             submitted: workload.len().into(),
+            outputs: Box::default(),
             resources,
             classes: classes.into(),
             keys: keys.into(),
@@ -63,6 +73,17 @@ impl Grid {
             platform,
             workload,
         }
+    }
+
+    /// A copy for a run, before its first submit.
+    pub(crate) fn at_start(&self) -> Self {
+        let tasks = if self.workload.graph().is_some() { self.workload.len() } else { 0 };
+        let outputs = (0..tasks).map(|_| (NO_RESOURCE.index() as u32).into()).collect();
+        Self { submitted: 0.into(), outputs, ..self.clone() }
+    }
+
+    pub(crate) fn set_output(&self, task: TaskId, resource: ResourceId) {
+        self.outputs[task.index()].store(resource.index() as u32, Relaxed);
     }
 
     #[inline]
@@ -183,10 +204,78 @@ impl Grid {
         Some(self.workload.matrix.as_ref()?.row(self.known(task)))
     }
 
-    /// The seconds that the input of `task` takes to reach `resource` over an idle link.
+    /// The seconds that the input of `task`, and the data of its completed parents, take to reach `resource`
+    /// over an idle link.
     #[inline]
     pub fn transfer_time(&self, task: TaskId, resource: ResourceId) -> f64 {
-        self.resource(resource).transfer_time(&self.task(task))
+        self.transfer_time_over(&self.resources[resource.index()].link(), task, resource)
+    }
+
+    /// The same for a caller that has the `link` of `resource` at hand.
+    #[inline(always)]
+    pub(crate) fn transfer_time_over(&self, link: &Link, task: TaskId, resource: ResourceId) -> f64 {
+        #[inline(never)]
+        fn with_edges(grid: &Grid, link: &Link, task: TaskId, to: ResourceId, input_s: f64) -> f64 {
+            let times = grid.data_of(task).map(|(from, data_mb)| grid.edge_time(data_mb, from, to));
+            times.fold(input_s, |all_s, edge_s| link.together(all_s, edge_s))
+        }
+        let input_s = link.transfer_time(self.task(task).input_mb);
+        if self.outputs.is_empty() { input_s } else { with_edges(self, link, task, resource, input_s) }
+    }
+
+    /// The seconds that an edge's data takes between two resources, with nothing in its way.
+    #[inline]
+    pub fn edge_time(&self, data_mb: f64, from: ResourceId, to: ResourceId) -> f64 {
+        let link = |resource: ResourceId| self.resources[resource.index()].link();
+        if from == to { 0.0 } else { link(to).route_from(&link(from)).transfer_time(data_mb) }
+    }
+
+    /// How fast transfers go, if that is not left to the dispatcher.
+    pub fn network(&self) -> Option<NetworkType> {
+        self.platform.network()
+    }
+
+    /// The submitted tasks that `task` waits for, in task order.
+    #[inline]
+    pub fn parents(&self, task: TaskId) -> &[Edge] {
+        let task = self.known(task);
+        self.workload.graph().map_or(&[], |graph| self.submitted_of(graph.parents(task)))
+    }
+
+    /// The submitted tasks that wait for `task`, in task order.
+    #[inline]
+    pub fn children(&self, task: TaskId) -> &[Edge] {
+        let task = self.known(task);
+        self.workload.graph().map_or(&[], |graph| self.submitted_of(graph.children(task)))
+    }
+
+    #[inline]
+    fn submitted_of<'a>(&self, edges: &'a [Edge]) -> &'a [Edge] {
+        let is_submitted = |edge: &Edge| edge.task.index() < self.submitted.load(Relaxed);
+        if edges.last().is_none_or(is_submitted) {
+            edges
+        } else {
+            &edges[..edges.partition_point(is_submitted)]
+        }
+    }
+
+    /// Where a task of a workflow has completed, and so where its output lies.
+    #[inline]
+    pub fn output_of(&self, task: TaskId) -> Option<ResourceId> {
+        let place = ResourceId::new(self.outputs.get(self.known(task).index())?.load(Relaxed) as usize);
+        (place != NO_RESOURCE).then_some(place)
+    }
+
+    /// Where the data of each completed parent of `task` lies, and its size. Edges without data are left out.
+    #[inline]
+    pub fn data_of(&self, task: TaskId) -> impl Iterator<Item = (ResourceId, f64)> {
+        let with_data = self.parents(task).iter().filter(|parent| parent.data_mb > 0.0);
+        with_data.filter_map(|parent| Some((self.output_of(parent.task)?, parent.data_mb)))
+    }
+
+    /// The workflow of a task, if it has one.
+    pub fn workflow(&self, task: TaskId) -> Option<WorkflowId> {
+        self.workload.workflow(self.known(task))
     }
 
     /// The user's id for a task.
@@ -233,6 +322,7 @@ impl Clone for Grid {
             platform: self.platform.clone(),
             workload: self.workload.clone(),
             submitted: self.submitted.load(Relaxed).into(),
+            outputs: self.outputs.iter().map(|place| place.load(Relaxed).into()).collect(),
         }
     }
 }

@@ -39,6 +39,10 @@ index_type! {
     KeyId
 }
 index_type! {
+    /// A workflow: one file of dependent tasks, or one copy of it.
+    WorkflowId
+}
+index_type! {
     /// The owner of tasks; [`Grid::user_name`](super::Grid::user_name) gives its text.
     UserId
 }

@@ -1,8 +1,8 @@
-//! The rule for a link that carries one transfer at a time.
+//! The rule for a link that carries one transfer at a time, or all at once at full speed.
 
-use super::Task;
+use crate::time::{earlier, later};
 
-/// A resource's link, with the transfers that it is expected to carry in turn. A task without input skips it.
+/// A resource's link, with the transfers that it is expected to carry. A task that has none skips it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Link {
@@ -12,6 +12,8 @@ pub struct Link {
     pub bandwidth_mbps: f64,
     /// When it will have carried all that it has been given.
     pub free_s: f64,
+    /// Whether transfers leave each other alone, as on the `ideal` network. Otherwise they take turns.
+    pub is_ideal: bool,
 }
 
 impl Link {
@@ -27,29 +29,37 @@ impl Link {
         if size_mb > 0.0 { self.latency_s + self.sending_time(size_mb) } else { 0.0 }
     }
 
-    /// When the input of `task` would get the link, if it were sent at `now_s`.
+    /// The route from the resource behind `sender` to this one: both latencies, and the lower bandwidth.
     #[inline]
-    pub fn turn(&self, task: &Task, now_s: f64) -> f64 {
-        if task.input_mb > 0.0 && self.free_s > now_s { self.free_s } else { now_s }
+    #[must_use]
+    pub fn route_from(&self, sender: &Self) -> Self {
+        let bandwidth_mbps = earlier(self.bandwidth_mbps, sender.bandwidth_mbps);
+        Self { latency_s: sender.latency_s + self.latency_s, bandwidth_mbps, ..*self }
     }
 
-    /// When the input of `task` would have arrived, if it were sent at `now_s`.
+    /// The seconds that two transfers take if they are sent together.
     #[inline]
-    pub fn ready_time(&self, task: &Task, now_s: f64) -> f64 {
-        self.turn(task, now_s) + self.transfer_time(task.input_mb)
+    pub fn together(&self, one_s: f64, other_s: f64) -> f64 {
+        if self.is_ideal { later(one_s, other_s) } else { one_s + other_s }
     }
 
-    /// Whether `task` would be ready before a transfer that is under way at `now_s`.
+    /// When transfers that take `transfer_s` would get the link, if they were sent at `now_s`.
     #[inline]
-    pub fn lets_overtake(&self, task: &Task, now_s: f64) -> bool {
-        task.input_mb == 0.0 && self.free_s > now_s
+    pub fn turn(&self, transfer_s: f64, now_s: f64) -> f64 {
+        if transfer_s > 0.0 && !self.is_ideal && self.free_s > now_s { self.free_s } else { now_s }
     }
 
-    /// Sends the input of `task` at `now_s`, and gives its [`ready_time`](Self::ready_time).
+    /// When they would have arrived. If that is before [`free_s`](Self::free_s), they overtake others.
     #[inline]
-    pub fn send(&mut self, task: &Task, now_s: f64) -> f64 {
-        let ready_s = self.ready_time(task, now_s);
-        self.free_s = self.free_s.max(ready_s);
+    pub fn ready_time(&self, transfer_s: f64, now_s: f64) -> f64 {
+        self.turn(transfer_s, now_s) + transfer_s
+    }
+
+    /// Sends them at `now_s`, and gives their [`ready_time`](Self::ready_time).
+    #[inline]
+    pub fn send(&mut self, transfer_s: f64, now_s: f64) -> f64 {
+        let ready_s = self.ready_time(transfer_s, now_s);
+        self.free_s = later(self.free_s, ready_s);
         ready_s
     }
 }

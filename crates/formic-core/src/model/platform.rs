@@ -1,6 +1,8 @@
 //! Resources as users declare them, hidden fields included.
 
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::rules::{AMOUNT, CORES, GPUS, MAX_CORES, NODES, PROBABILITY, RATE};
 use super::{DEFAULT_CLASS, DEFAULT_MIPS, DuplicateId, FieldError};
@@ -179,10 +181,20 @@ impl ResourceSpec {
     }
 }
 
+/// How fast transfers go. Without one, the dispatcher has its own rule for the receiving link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum NetworkType {
+    /// Each has the least bandwidth on its route, whatever else is under way.
+    Ideal,
+}
+
 /// The resources of a grid, in order, each with an id of its own.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Platform {
     resources: Vec<ResourceSpec>,
+    network: Option<NetworkType>,
 }
 
 impl Platform {
@@ -201,7 +213,18 @@ impl Platform {
                 return Err(DuplicateId { id: id.to_owned(), first_row, second_row: row });
             }
         }
-        Ok(Self { resources })
+        Ok(Self { resources, network: None })
+    }
+
+    /// The same resources on this `network`.
+    #[must_use]
+    pub fn with_network(self, network: Option<NetworkType>) -> Self {
+        Self { network, ..self }
+    }
+
+    /// How fast transfers go, if that is not left to the dispatcher.
+    pub fn network(&self) -> Option<NetworkType> {
+        self.network
     }
 
     /// The resources. Every one has its `id` filled in.

@@ -33,10 +33,17 @@ pub struct Resource {
     pub price: f64,
     node: Share,
     id: ResourceId,
+    is_link_ideal: bool,
 }
 
 impl Resource {
-    pub(super) fn new(id: ResourceId, spec: &ResourceSpec, class: ClassId, key: Option<KeyId>) -> Self {
+    pub(super) fn new(
+        id: ResourceId,
+        spec: &ResourceSpec,
+        class: ClassId,
+        key: Option<KeyId>,
+        is_link_ideal: bool,
+    ) -> Self {
         let node_mb = spec.memory_mb.unwrap_or(f64::INFINITY);
         let memory_kb = Room::ZERO.with(node_mb, 0).memory_kb;
         Self {
@@ -47,6 +54,7 @@ impl Resource {
             latency_s: spec.latency_s,
             disk_mb: spec.disk_mb.unwrap_or(f64::INFINITY),
             memory_kb: memory_kb * f64::from(spec.nodes),
+            is_link_ideal,
             class,
             key,
             nodes: spec.nodes,
@@ -88,7 +96,12 @@ impl Resource {
     /// Its link, idle.
     #[inline]
     pub fn link(&self) -> Link {
-        Link { latency_s: self.latency_s, bandwidth_mbps: self.bandwidth_mbps, free_s: 0.0 }
+        Link {
+            latency_s: self.latency_s,
+            bandwidth_mbps: self.bandwidth_mbps,
+            free_s: 0.0,
+            is_ideal: self.is_link_ideal,
+        }
     }
 
     /// The seconds that the input of `task` takes over this link when it is idle.

@@ -9,6 +9,8 @@ use thiserror::Error;
 
 /// The most tasks in one workload.
 pub const MAX_TASKS: usize = 50_000_000;
+/// The most dependencies in one workload.
+pub const MAX_EDGES: usize = 200_000_000;
 /// The most resources in one platform.
 pub const MAX_RESOURCES: usize = 1_000_000;
 /// The most cores, or GPUs, of one resource or task.

@@ -22,6 +22,8 @@ pub struct Task {
     pub exclusive: bool,
     /// The input to transfer before it starts.
     pub input_mb: f64,
+    /// All that its parents send it. Only what lies on other resources has to be transferred.
+    pub data_mb: f64,
     /// The disk that it holds while it runs.
     pub disk_mb: f64,
     /// Higher goes first.
@@ -51,12 +53,20 @@ impl Task {
         self.nodes.is_none() && !self.exclusive && self.memory_mb == 0.0 && self.gpus == 0
     }
 
-    /// Whether it asks for the same room, nodes and input as `other`, so that only their lengths tell them apart.
+    /// Whether anything may have to reach its resource before it starts.
+    #[inline]
+    pub fn has_transfers(&self) -> bool {
+        self.input_mb > 0.0 || self.data_mb > 0.0
+    }
+
+    /// Whether it asks for the same room, nodes and input as `other`, and neither has data that lies nearer to
+    /// some resources, so that only their lengths tell them apart.
     #[inline]
     pub fn differs_in_length_only(&self, other: &Task) -> bool {
         self.room() == other.room()
             && (self.nodes, self.exclusive) == (other.nodes, other.exclusive)
             && self.input_mb == other.input_mb
+            && (self.data_mb, other.data_mb) == (0.0, 0.0)
     }
 
     /// The time by which it should finish; infinite without a deadline.

@@ -95,7 +95,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Whether every machine ends at its [`busy_time`](Self::busy_time) plus the run times of its tasks, in
-    /// any order. That takes resources of one core that need no time to wake, and tasks without input.
+    /// any order. That takes resources of one core that need no time to wake, and tasks without transfers.
     pub fn is_additive(&self) -> bool {
         let is_serial = |(&resource, plan): (_, &Plan)| {
             self.grid.resource(resource).cores == 1
@@ -103,6 +103,6 @@ impl<'a> Batch<'a> {
                 && plan.earliest(Room::ONE_CORE) == plan.end_time()
         };
         self.resources.iter().zip(&self.plans).all(is_serial)
-            && self.tasks.iter().all(|&task| self.grid.task(task).input_mb == 0.0)
+            && self.tasks.iter().all(|&task| !self.grid.task(task).has_transfers())
     }
 }

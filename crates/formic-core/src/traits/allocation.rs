@@ -8,6 +8,17 @@ pub trait AllocationStrategy {
     /// Takes tasks from `round` and assigns those that should go now.
     fn allocate(&mut self, round: &mut Round);
 
+    /// Whether it is a *planner*. It is asked once.
+    ///
+    /// A planner is offered tasks as soon as they are submitted, parents before children, and not only once they
+    /// are ready. Its assignments are *placements*: each resource starts its tasks in the order in which they were
+    /// placed there, and data is sent as soon as it exists. A task must be placed after its parents. After a
+    /// failure, or when a resource comes or goes, all placements are taken back and their tasks offered again.
+    /// `batch`, `backlog` and `hold_back` do not apply.
+    fn plans_ahead(&self) -> bool {
+        false
+    }
+
     /// Hears of outcomes, joins, leaves and wake-ups.
     #[inline]
     #[expect(unused_variables)]

@@ -1,3 +1,4 @@
+use crate::model::Edge;
 use crate::{
     BuildPlan, Candidates, Event, Features, Forecast, Moment, Outcome, Plan, ResourceId, Site, TaskId, View,
 };
@@ -19,6 +20,12 @@ pub trait Dispatcher {
 
     /// Cancels every task on `resource`, started or not, and returns a failure for each, as of now.
     fn cancel(&mut self, resource: ResourceId, site: &mut Site) -> Vec<Outcome>;
+
+    /// Sends data to the `resource` on which `task` has been placed, before it is dispatched; see
+    /// [`Feature::Order`](crate::Feature). Without an `edge`, that is all that exists so far, and whatever was sent
+    /// before is void. With one, it is the data of that parent, which has just completed.
+    #[expect(unused_variables)]
+    fn send_ahead(&mut self, task: TaskId, resource: ResourceId, edge: Option<Edge>, site: &mut Site) {}
 
     /// The expected future of `resource`. By default, its cores share all assigned work evenly.
     fn plan(&mut self, resource: ResourceId, view: &View) -> Plan {

@@ -70,7 +70,7 @@ impl<'a> Simulation<'a> {
             lookups: Lookups::new(Component::new(&pipeline.discovery, seed, &view)),
             rounds: Rounds::new(scheduler),
             attempts: Attempts::new(dispatcher, scheduler.retries, faults.next_time()),
-            rules: Rules { interval_s: *scheduler.interval_s, shares_cores, features },
+            rules: Rules { interval_s: *scheduler.interval_s, shares_cores, features, plans_ahead: false },
         };
         let allocation = Component::new(&pipeline.allocation, seed, &view);
         let mut simulation =

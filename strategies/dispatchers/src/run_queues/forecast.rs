@@ -18,6 +18,8 @@ pub(super) struct Forecaster {
     next_free: Vec<NextFree>,
     plans: Vec<Option<Box<Plans>>>,
     doubtful: Vec<(Score, ResourceId)>,
+    /// Whether tasks' data is sent before they are dispatched, of which only the network knows.
+    sends_ahead: bool,
 }
 
 /// The next free core of a resource: enough to forecast most tasks without reading a plan.
@@ -50,6 +52,7 @@ pub(super) struct Query<'a> {
     needs_cores_only: bool,
     run_times: Option<&'a [f64]>,
     now_s: f64,
+    grid: &'a Grid,
 }
 
 impl Forecaster {
@@ -97,7 +100,8 @@ impl Forecaster {
 
     #[inline(always)]
     pub fn forecast(&mut self, state: &Queues, query: &Query, resource: ResourceId, view: &View) -> Forecast {
-        let quick = self.next_free.get(resource.index()).and_then(|next| query.on_next_free(next, resource));
+        let next = self.next_free.get(resource.index()).filter(|_| !self.sends_ahead);
+        let quick = next.and_then(|next| query.on_next_free(next, resource));
         quick.unwrap_or_else(|| self.forecast_slowly(state, query.task, resource, view))
     }
 
@@ -111,8 +115,15 @@ impl Forecaster {
     ) -> Forecast {
         self.activate(view);
         let (query, link) = (Query::new(task, view), state.network.link(resource, view.now()));
-        if link.lets_overtake(&query.fields, query.now_s) {
-            return self.plans(state, resource, view).ready(state, resource, view).forecast(view, task);
+        let ready_s =
+            state.network.sent_ahead_time(task, view).unwrap_or_else(|| query.ready_time(&link, resource));
+        if self.sends_ahead || ready_s < link.free_s {
+            return self.plans(state, resource, view).overtaking(
+                state,
+                Waiting { task, ready_s },
+                resource,
+                view,
+            );
         }
         if query.now_s > self.next_free[resource.index()].valid_until_s {
             let (valid_until_s, (at_s, room)) = self.find_next_free(state, resource, view);
@@ -189,6 +200,11 @@ impl Forecaster {
         }
     }
 
+    pub fn sent_ahead(&mut self, resource: ResourceId) {
+        self.sends_ahead = true;
+        self.touch(resource);
+    }
+
     pub fn cleared(&mut self, resource: ResourceId) {
         if let Some(next) = self.next_free.get_mut(resource.index()) {
             (next.valid_until_s, next.at_s, next.link.free_s) = (f64::NEG_INFINITY, 0.0, 0.0);
@@ -210,6 +226,7 @@ impl<'a> Query<'a> {
             needs_cores_only: room == Room::new(fields.cores, 0.0),
             run_times,
             now_s: view.now(),
+            grid: view,
         }
     }
 
@@ -221,21 +238,30 @@ impl<'a> Query<'a> {
                 self.room.cores <= next.room.cores
             } else {
                 next.room.holds(self.room)
-            }
-            && !next.link.lets_overtake(&self.fields, self.now_s);
-        applies.then(|| self.after(next.at_s, next, resource))
+            };
+        let ready_s = applies.then(|| self.ready_time(&next.link, resource))?;
+        (ready_s >= next.link.free_s).then(|| self.starting(later(ready_s, next.at_s), next, resource))
     }
 
     /// Times that the true forecast cannot be before.
     #[inline]
     fn at_best(&self, next: &NextFree, resource: ResourceId) -> Forecast {
-        let may_overtake = next.link.lets_overtake(&self.fields, self.now_s);
-        self.after(if may_overtake { 0.0 } else { next.at_s * BOUND_MARGIN }, next, resource)
+        let ready_s = self.ready_time(&next.link, resource);
+        let cores_free_s = if ready_s < next.link.free_s { 0.0 } else { next.at_s * BOUND_MARGIN };
+        self.starting(later(ready_s, cores_free_s), next, resource)
     }
 
     #[inline(always)]
-    fn after(&self, cores_free_s: f64, next: &NextFree, resource: ResourceId) -> Forecast {
-        let start_s = later(next.link.ready_time(&self.fields, self.now_s), cores_free_s);
+    fn ready_time(&self, link: &Link, resource: ResourceId) -> f64 {
+        let transfer_s = match self.fields.data_mb > 0.0 {
+            true => self.grid.transfer_time(self.task, resource),
+            false => link.transfer_time(self.fields.input_mb),
+        };
+        link.ready_time(transfer_s, self.now_s)
+    }
+
+    #[inline(always)]
+    fn starting(&self, start_s: f64, next: &NextFree, resource: ResourceId) -> Forecast {
         let run_s =
             self.run_times.map_or_else(|| self.fields.estimate_mi / next.mips, |row| row[resource.index()]);
         Forecast { start_s, finish_s: start_s + run_s }

@@ -31,7 +31,7 @@ impl<E: Executor> InTurn<E> {
         let any_sleep = has_nodes && grid.resources().any(|resource| grid.energy(resource).sleeps());
         let queues = PerResource::new(grid, |resource| RunQueue::new(grid.resource(resource).room()));
         let state =
-            Queues { queues, started: Default::default(), network: Network::in_turn(grid), has_nodes };
+            Queues { queues, started: Default::default(), network: Network::in_turn(context), has_nodes };
         Self { queues: RunQueues { state, forecaster: Default::default() }, executor, any_sleep }
     }
 }
@@ -39,14 +39,18 @@ impl<E: Executor> InTurn<E> {
 impl<E: Executor> Dispatcher for InTurn<E> {
     fn dispatch(&mut self, task: TaskId, resource: ResourceId, site: &mut Site) {
         let (Self { queues, executor, .. }, now_s) = (self, site.now());
-        let sent =
-            E::TRANSFERS_INPUT.then(|| queues.state.network.send(&site.task(task), resource, 0, now_s));
-        let next = Waiting { task, ready_s: sent.flatten().unwrap_or(now_s) };
-        if next.ready_s > now_s {
-            site.report_transfer(task, || Transfer {
-                sent_s: (next.ready_s - site.transfer_time(task, resource)).max(now_s),
-                arrived_s: next.ready_s,
-            });
+        let mut next = Waiting { task, ready_s: now_s };
+        if let Some(last) = queues.state.network.take_sent_ahead(task) {
+            next.ready_s = last.arrived_s.max(now_s);
+            site.report_transfer(task, || last);
+        } else if E::TRANSFERS_INPUT {
+            next.ready_s = queues.state.network.send(task, resource, 0, site).unwrap_or(now_s);
+            if next.ready_s > now_s {
+                site.report_transfer(task, || Transfer {
+                    sent_s: (next.ready_s - site.transfer_time(task, resource)).max(now_s),
+                    arrived_s: next.ready_s,
+                });
+            }
         }
         queues.forecaster.assigned(&queues.state, next, resource, site);
         if queues.state.queues[resource].waiting_count() > 0 {
@@ -54,6 +58,15 @@ impl<E: Executor> Dispatcher for InTurn<E> {
             queues.start_what_fits(resource, now_s, executor, site);
         } else if !queues.try_to_start(next, resource, now_s, executor, site) {
             queues.state.queues[resource].add_waiting(next, now_s);
+        }
+    }
+
+    fn send_ahead(&mut self, task: TaskId, resource: ResourceId, edge: Option<Edge>, site: &mut Site) {
+        // Such a task's turn does not follow from the order of transfers.
+        self.executor.reserve_nothing_ahead();
+        if E::TRANSFERS_INPUT {
+            self.queues.state.network.send_ahead(task, resource, edge, site);
+            self.queues.forecaster.sent_ahead(resource);
         }
     }
 
@@ -108,7 +121,8 @@ impl<E: Executor> Dispatcher for InTurn<E> {
     }
 
     fn features(&self) -> Features {
-        let features = Features::default().with(Feature::Starts).with(Feature::Nodes);
+        let more = [Feature::Starts, Feature::Nodes, Feature::Network, Feature::Order];
+        let features = more.into_iter().fold(Features::default(), Features::with);
         // A task can keep a node awake for another, so that an assignment brings a forecast forward.
         if self.any_sleep { features.without(Feature::IndependentForecasts) } else { features }
     }

@@ -3,6 +3,8 @@
 //! A plan is worked out when first needed and extended with each assignment. It is redone only when a
 //! task ends at another time than expected, overruns, or overtakes one in transit.
 
+use std::borrow::Cow;
+
 use formic_core::prelude::*;
 
 use super::queue::{Queues, Waiting};
@@ -85,6 +87,22 @@ impl Plans {
         plan.advance(now_s);
         *covered_s = now_s;
         plan
+    }
+
+    /// The forecast of a task that is ready at `ready_s`, and so overtakes those that are ready later.
+    pub fn overtaking(
+        &mut self,
+        state: &Queues,
+        next: Waiting,
+        resource: ResourceId,
+        view: &View,
+    ) -> Forecast {
+        let mut plan = Cow::Borrowed(&*self.ready(state, resource, view));
+        let in_transit = state.queues[resource].waiting_after(view.now());
+        for earlier in in_transit.take_while(|other| other.ready_s <= next.ready_s) {
+            enqueue(plan.to_mut(), earlier, view);
+        }
+        plan.forecast_from(view, next.task, next.ready_s)
     }
 
     pub fn all(&mut self, state: &Queues, resource: ResourceId, view: &View) -> &Plan {

@@ -54,10 +54,18 @@ impl RunQueue {
     pub fn add_waiting(&mut self, waiting: Waiting, now_s: f64) {
         self.waiting_count += 1;
         if waiting.ready_s > now_s {
-            self.over_link.push_back(waiting)
+            match self.over_link.back() {
+                Some(last) if last.ready_s > waiting.ready_s => self.overtake(waiting),
+                _ => self.over_link.push_back(waiting),
+            }
         } else {
             self.direct.push_back(waiting)
         }
+    }
+
+    fn overtake(&mut self, waiting: Waiting) {
+        let position = self.over_link.partition_point(|other| other.ready_s <= waiting.ready_s);
+        self.over_link.insert(position, waiting);
     }
 
     #[inline]
