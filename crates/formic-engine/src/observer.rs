@@ -54,6 +54,19 @@ pub enum Step {
     Arrived(TaskId),
     /// No resource of the platform matches a task.
     Rejected(TaskId),
+    /// A task has to wait for its parents: to complete or, under a planner, until they can all be placed.
+    Blocked(TaskId),
+    /// The last parent of a submitted task completed.
+    Ready(TaskId),
+    /// A planner placed a task. It is [assigned](Self::Assigned) when its turn comes.
+    Planned {
+        /// The task.
+        task: TaskId,
+        /// Where it is to run.
+        resource: ResourceId,
+    },
+    /// A task's placement was taken back.
+    Revoked(TaskId),
     /// The discovery answered.
     LookedUp {
         /// The task.

@@ -1,6 +1,7 @@
 //! What a run leaves behind.
 
 use formic_core::host::{Holding, Series, TaskSample};
+use formic_core::model::Instance;
 use formic_core::{Outcome, Placement, ResourceId, TaskId, Transfer};
 
 use crate::{Metrics, TaskGroup};
@@ -27,6 +28,15 @@ pub struct Run {
 }
 
 impl Run {
+    /// When a task was ready: submitted, with all its parents completed. `instance` is that of the run.
+    pub fn ready_s(&self, instance: &Instance, task: TaskId) -> Option<f64> {
+        let parents = instance.workload().graph().map_or(&[][..], |graph| graph.parents(task));
+        parents.iter().try_fold(instance.workload().task(task).submit_s, |ready_s, parent| {
+            let record = Some(self.tasks[parent.task.index()]).filter(|r| r.state == TaskState::Completed)?;
+            Some(ready_s.max(record.finish_s()?))
+        })
+    }
+
     /// The nodes of a task's last attempt, with [`Options::keep_placements`](crate::Options::keep_placements).
     /// There are none on a resource of one node that never sleeps, or if the dispatcher tells no nodes apart.
     pub fn placement(&self, task: TaskId) -> Option<&Placement> {
@@ -92,6 +102,8 @@ pub struct Downtime {
 pub enum TaskState {
     /// It has not arrived yet.
     Unsubmitted,
+    /// It waits for its parents: to complete or, under a planner, until they can all be placed.
+    Blocked,
     /// The answer to its lookup is on its way.
     LookingUp,
     /// Its lookup has failed, and will be repeated.
@@ -102,6 +114,8 @@ pub enum TaskState {
     Parked,
     /// The allocation strategy has taken it from the queue in this round.
     Offered,
+    /// A planner has placed it, and its turn has not come.
+    Planned,
     /// The dispatcher has it.
     Assigned,
     /// It has just left its resource unfinished, and is about to be looked up again.

@@ -16,8 +16,8 @@ pub(super) struct Attempts {
     /// Forecasts are reads to a strategy, but may fill the dispatcher's caches.
     pub dispatcher: RefCell<Component<dyn Dispatcher>>,
     retries: Retries,
-    /// Tasks that left their resource at this instant, to be looked up after its joins and leaves.
-    pub retrying: Vec<TaskId>,
+    /// Tasks that left their resource or became ready at this instant, to be looked up after its joins and leaves.
+    pub to_look_up: Vec<TaskId>,
     /// When each resource last came up.
     pub up_since_s: Column<f64>,
     /// When a resource may next go down.
@@ -32,8 +32,17 @@ pub(super) struct Attempts {
 impl Attempts {
     pub fn new(dispatcher: Component<dyn Dispatcher>, retries: Option<u32>, next_fault_s: f64) -> Self {
         let (dispatcher, retries) = (dispatcher.into(), Retries::new(retries));
-        let (retrying, up_since_s, just_assigned, just_freed, review_s) = Default::default();
-        Self { dispatcher, retries, retrying, up_since_s, next_fault_s, just_assigned, just_freed, review_s }
+        let (to_look_up, up_since_s, just_assigned, just_freed, review_s) = Default::default();
+        Self {
+            dispatcher,
+            retries,
+            to_look_up,
+            up_since_s,
+            next_fault_s,
+            just_assigned,
+            just_freed,
+            review_s,
+        }
     }
 
     /// To be called once the faults of an instant have been applied.
@@ -117,7 +126,8 @@ impl Attempts {
         run: &Shared,
     ) -> bool {
         run.tasks.state(task) == TaskState::Assigned && {
-            let from_s = self.up_since_s.get(resource.index()).max(run.view.task(task).submit_s);
+            let from_s =
+                self.up_since_s.get(resource.index()).max(run.recorder.tally.ready_s(task, &run.view));
             let run_s = run.instance.true_run_time(task, resource);
             let needs_s = run.view.transfer_time(task, resource) + run.view.energy(resource).wake_s + run_s;
             run_time_s <= run_s && from_s + needs_s <= finish_s + rounding_error(finish_s)
@@ -157,7 +167,7 @@ impl Attempts {
         run.observe(|| Step::Ended(*outcome));
         if !outcome.succeeded {
             if run.halt.is_some() || self.retries.allow_another(outcome, attempts, why) {
-                self.retrying.push(task);
+                self.to_look_up.push(task);
             } else {
                 run.abandon(task, Loss::OutOfRetries);
             }

@@ -13,7 +13,15 @@ impl Engine<'_> {
         let any_task = |test: fn(Task) -> bool| instance.tasks().any(|task| test(instance.grid().task(task)));
         let on_nodes = |test| !instance.workload().all_take_cores_anywhere() && any_task(test);
         let any_resource = |test: fn(&ResourceSpec) -> bool| instance.platform().resources().iter().any(test);
+        if rules.plans_ahead && lacks(Feature::Order) {
+            let name = &run.names[Kind::Allocation as usize];
+            let cause =
+                format!("cannot keep the order that the planner `{name}` gives; choose another dispatcher");
+            return run.blame(Kind::Dispatcher, cause);
+        }
         let needs = [
+            (lacks(Feature::Network) && instance.workload().has_data_on_edges(), "edges with `data_mb`"),
+            (lacks(Feature::Network) && instance.platform().network().is_some(), "the settings of `network`"),
             (lacks(Feature::Input) && any_task(|task| task.input_mb > 0.0), "tasks with `input_mb`"),
             (lacks(Feature::MultiCore) && any_task(|task| task.cores > 1), "tasks of several `cores`"),
             (lacks(Feature::Disk) && any_task(|task| task.disk_mb > 0.0), "tasks with `disk_mb`"),

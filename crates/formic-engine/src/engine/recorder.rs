@@ -139,11 +139,11 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    pub fn into_run(mut self, instance: &Instance, tasks: Tasks, traffic: Traffic) -> Run {
+    pub fn into_run(mut self, instance: &Instance, monitor: &Monitor, tasks: Tasks, traffic: Traffic) -> Run {
         let tasks = tasks.into_records();
         self.tally.meter.iter_mut().for_each(|meter| meter.close(instance.grid()));
         let series = Vec::from_iter(self.record_series.then(|| self.tally.power()).flatten());
-        let mut metrics = self.tally.metrics(instance, &tasks, traffic, self.lower_bound);
+        let mut metrics = self.tally.metrics(instance, monitor, &tasks, traffic, self.lower_bound);
         self.own_metrics.into_iter().for_each(|(name, _, value)| metrics.set(Metric::Own(name), value));
         let groups = self.tally.groups(instance.grid());
         let busy_core_s = self.tally.into_busy_core_s();
@@ -176,5 +176,5 @@ pub fn measure(instance: &Instance, attempts: &[Outcome], options: Options) -> R
         tasks.set(attempt.task, state).end_attempt(attempt);
         recorder.attempt(attempt, &monitor, || None);
     }
-    recorder.into_run(instance, tasks, Traffic::default())
+    recorder.into_run(instance, &monitor, tasks, Traffic::default())
 }

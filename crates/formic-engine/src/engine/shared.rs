@@ -93,8 +93,34 @@ impl<'a> Shared<'a> {
         self.recorder.observe(&self.view, step);
     }
 
+    pub fn reject(&mut self, task: TaskId) {
+        self.tasks.set(task, TaskState::Rejected);
+        self.observe(|| Step::Rejected(task));
+        self.abandon_descendants(task);
+    }
+
     /// Ends a task as `failed`.
     pub fn abandon(&mut self, task: TaskId, loss: Loss) {
+        self.abandon_alone(task, loss);
+        self.abandon_descendants(task);
+    }
+
+    /// Those that are not blocked follow when they are submitted, or when they leave a planner's queue.
+    fn abandon_descendants(&mut self, mut task: TaskId) {
+        let (view, mut lost) = (self.view.clone(), Vec::new());
+        loop {
+            for child in view.children(task) {
+                if self.tasks.state(child.task) == TaskState::Blocked {
+                    self.abandon_alone(child.task, Loss::LostParent);
+                    lost.push(child.task);
+                }
+            }
+            let Some(next) = lost.pop() else { return };
+            task = next;
+        }
+    }
+
+    fn abandon_alone(&mut self, task: TaskId, loss: Loss) {
         self.recorder.tally.count_loss(loss);
         self.tasks.set(task, TaskState::Failed);
         self.news.abandoned.push(task);

@@ -9,14 +9,17 @@ use formic_core::{AllocationStrategy, Event, Features, Kind, Outcome, Reason, Re
 use formic_core::{TaskId, View};
 
 use super::attempts::{Attempts, round_to};
+use super::gate::Gate;
 use super::lookups::Lookups;
+use super::offers::Offers;
+use super::orders::Orders;
 use super::retries::FailureCause;
 use super::rounds::Rounds;
 use super::shared::{Component, Shared, Timer};
 use super::steps::Engine;
 use super::waiting::Waiting;
 use crate::faults::{Faults, Presence};
-use crate::{Options, Pipeline, Run, RunError, Step, TaskState};
+use crate::{Options, Pipeline, Run, RunError, Scheduler, Step, TaskState};
 
 /// Takes every task of `instance` through `pipeline`, and measures the result.
 ///
@@ -64,15 +67,26 @@ impl<'a> Simulation<'a> {
         if let Some(history) = &mut run.recorder.history {
             (history.shares_cores, history.retries) = (shares_cores, scheduler.retries);
         }
+        let waiting = Waiting::new(Component::new(&pipeline.queue, seed, &view));
+        let lookups = Lookups::new(Component::new(&pipeline.discovery, seed, &view));
+        let mut allocation = Component::new(&pipeline.allocation, seed, &view);
+        let plans_ahead = allocation.inner.plans_ahead();
+        if plans_ahead {
+            allocation.state.context(&view).follow_starts();
+            run.scheduler = Scheduler { batch: None, backlog: None, hold_back: None, ..*scheduler };
+        }
         let engine = Engine {
+            rounds: Rounds::new(&run.scheduler),
             run,
-            waiting: Waiting::new(Component::new(&pipeline.queue, seed, &view)),
-            lookups: Lookups::new(Component::new(&pipeline.discovery, seed, &view)),
-            rounds: Rounds::new(scheduler),
+            waiting,
+            lookups,
+            has_precedence: plans_ahead || instance.workload().graph().is_some(),
+            gate: Gate::default(),
+            offers: Offers::default(),
+            orders: Orders::new(if plans_ahead { view.resource_count() } else { 0 }),
             attempts: Attempts::new(dispatcher, scheduler.retries, faults.next_time()),
-            rules: Rules { interval_s: *scheduler.interval_s, shares_cores, features, plans_ahead: false },
+            rules: Rules { interval_s: *scheduler.interval_s, shares_cores, features, plans_ahead },
         };
-        let allocation = Component::new(&pipeline.allocation, seed, &view);
         let mut simulation =
             Self { engine, allocation, next_submit_s: view.now(), view, faults, is_in_round: false };
         simulation.engine.refuse_what_is_not_modelled();
@@ -140,7 +154,8 @@ impl<'a> Simulation<'a> {
             run.view.resources().for_each(|resource| run.view.switch_off(resource));
             run.recorder.count_spells(&run.view);
         }
-        let mut finished = Run { stopped, ..run.recorder.into_run(&run.instance, run.tasks, traffic) };
+        let mut finished =
+            Run { stopped, ..run.recorder.into_run(&run.instance, &run.monitor, run.tasks, traffic) };
         finished.series.extend(run.view.take_series());
         Ok(finished)
     }
@@ -205,6 +220,9 @@ impl<'a> Simulation<'a> {
             self.announce_starts();
         }
         if self.engine.attempts.end(outcome, why, &mut self.engine.run) {
+            if self.engine.has_precedence {
+                self.engine.pass_on(outcome);
+            }
             self.engine.waiting.requeue_woken(&mut self.engine.run);
             self.announce(&Event::Ended(*outcome));
         }
@@ -220,14 +238,17 @@ impl<'a> Simulation<'a> {
         while let Some((_, timer)) = self.engine.run.timers.pop_until(now_s) {
             self.fire(timer);
         }
-        if !self.engine.attempts.retrying.is_empty() {
-            self.engine.look_up_retries();
+        if !self.engine.attempts.to_look_up.is_empty() {
+            self.engine.look_up_those_due();
         }
         while self.next_submit_s <= now_s {
             self.engine.submit_next();
             let Shared { tasks, instance, .. } = &self.engine.run;
             let next = tasks.next_unsubmitted();
             self.next_submit_s = next.map_or(f64::INFINITY, |task| instance.workload().task(task).submit_s);
+        }
+        if self.engine.rules.plans_ahead {
+            self.engine.follow_plan();
         }
         self.engine.rounds.are_due(&mut self.engine.run)
     }
@@ -258,6 +279,7 @@ impl<'a> Simulation<'a> {
             let (run, was_up) = (&mut self.engine.run, self.view.is_up(resource));
             run.changed |= set_presence(resource, self.faults.presence(resource), run);
             self.engine.waiting.recall_all(run);
+            self.engine.orders.are_void |= self.view.is_up(resource) != was_up;
             if self.view.is_up(resource) && !was_up {
                 self.engine.attempts.up_since_s.set(resource.index(), now_s);
                 run.observe(|| Step::Up(resource));
@@ -274,7 +296,8 @@ impl<'a> Simulation<'a> {
     }
 
     fn cancel(&mut self, resource: ResourceId) {
-        if self.view.load(resource).tasks > 0 {
+        // A planner's data may be on its way to a resource that has no task.
+        if self.view.load(resource).tasks > 0 || self.engine.rules.plans_ahead {
             for (outcome, why) in
                 self.engine.attempts.cancel(resource, self.faults.is_broken(resource), &mut self.engine.run)
             {
@@ -311,6 +334,7 @@ impl<'a> Simulation<'a> {
         self.engine.run.serve_requests();
         while let Some((start_s, (task, resource))) = self.engine.run.news.starts.pop_until(self.view.now()) {
             if self.view.announce_start(task, resource, start_s) {
+                self.engine.orders.review(resource);
                 for kind in self.engine.run.news.followers_of_starts.clone() {
                     self.tell(kind, &Event::Started { task, resource });
                 }

@@ -1,10 +1,15 @@
 //! The steps of a task from one part to the next, and the engine's side of a round.
 
 use formic_core::host::{RoundHost, Rules};
-use formic_core::{Candidates, Event, Forecast, Kind, Moment, Placement, Plan, ResourceId, TaskId};
+use formic_core::{
+    Candidates, Event, Forecast, Kind, Moment, Outcome, Placed, Placement, Plan, ResourceId, TaskId,
+};
 
 use super::attempts::Attempts;
+use super::gate::Gate;
 use super::lookups::Lookups;
+use super::offers::Offers;
+use super::orders::Orders;
 use super::rounds::Rounds;
 use super::shared::{Component, Shared, Timer};
 use super::waiting::Waiting;
@@ -20,6 +25,11 @@ pub(super) struct Engine<'a> {
     pub rounds: Rounds,
     pub attempts: Attempts,
     pub rules: Rules,
+    /// Whether there are dependencies or a planner. Otherwise the three parts below stay idle.
+    pub has_precedence: bool,
+    pub gate: Gate,
+    pub offers: Offers,
+    pub orders: Orders,
 }
 
 impl Engine<'_> {
@@ -30,17 +40,63 @@ impl Engine<'_> {
         run.view.submit(task);
         run.progress.made();
         run.observe(|| Step::Arrived(task));
-        if run.monitor.has_match(task) {
+        if !run.monitor.has_match(task) {
+            run.reject(task);
+        } else if !self.has_precedence || self.passes_gate(task) {
             self.look_up(task);
-        } else {
-            run.tasks.set(task, TaskState::Rejected);
-            run.observe(|| Step::Rejected(task));
         }
+    }
+
+    #[inline(never)]
+    fn passes_gate(&mut self, task: TaskId) -> bool {
+        let is_admitted = self.gate.admit(task, &mut self.run);
+        let is_blocked = is_admitted && !self.rules.plans_ahead && !self.gate.is_ready(task);
+        if is_blocked {
+            self.run.tasks.set(task, TaskState::Blocked);
+            self.run.observe(|| Step::Blocked(task));
+        }
+        is_admitted && !is_blocked
+    }
+
+    /// Lets the children of a task, and those after it in a plan, know how its attempt has ended.
+    #[inline(never)]
+    pub fn pass_on(&mut self, &Outcome { task, resource, succeeded, .. }: &Outcome) {
+        self.orders.are_void |= !succeeded;
+        self.orders.review(resource);
+        let view = self.run.view.clone();
+        if succeeded && self.run.instance.workload().graph().is_some() {
+            view.leave_output(task, resource);
+            for &child in view.children(task) {
+                let is_ready = self.gate.count_down(child.task, &mut self.run);
+                if self.rules.plans_ahead {
+                    self.forward(task, child);
+                } else if is_ready && self.run.tasks.state(child.task) == TaskState::Blocked {
+                    self.run.tasks.set(child.task, TaskState::LookingUp);
+                    self.attempts.to_look_up.push(child.task);
+                }
+            }
+        }
+    }
+
+    /// Does what an instant has in store for a plan, before any round.
+    #[inline(never)]
+    pub fn follow_plan(&mut self) {
+        if std::mem::take(&mut self.orders.are_void) {
+            for placed in self.revoke_all(TaskState::LookingUp) {
+                self.offers.join(placed.task, 0.0);
+            }
+        }
+        self.send_to_queue();
+        self.follow_orders();
     }
 
     #[inline(always)]
     pub fn look_up(&mut self, task: TaskId) {
         match self.lookups.look_up(task, true, &mut self.run) {
+            Some(delay_s) if self.rules.plans_ahead => {
+                self.run.tasks.set(task, TaskState::LookingUp);
+                self.offers.join(task, delay_s);
+            }
             Some(0.0) => self.waiting.push(task, &mut self.run),
             Some(delay_s) => {
                 self.run.tasks.set(task, TaskState::LookingUp);
@@ -50,15 +106,15 @@ impl Engine<'_> {
         }
     }
 
-    pub fn look_up_retries(&mut self) {
-        let mut retrying = std::mem::take(&mut self.attempts.retrying);
-        retrying.sort_unstable();
-        retrying.drain(..).for_each(|task| self.look_up(task));
-        self.attempts.retrying = retrying;
+    pub fn look_up_those_due(&mut self) {
+        let mut tasks = std::mem::take(&mut self.attempts.to_look_up);
+        tasks.sort_unstable();
+        tasks.drain(..).for_each(|task| self.look_up(task));
+        self.attempts.to_look_up = tasks;
     }
 
     /// Whether a task that has just been popped has a candidate. If not, it has left the queue.
-    fn renew_or_park(&mut self, task: TaskId) -> bool {
+    pub fn renew_or_park(&mut self, task: TaskId) -> bool {
         let Self { run, lookups, waiting, rounds, .. } = self;
         if lookups.is_outdated(task, &run.monitor) && lookups.look_up(task, false, run).is_none() {
             waiting.release_those_behind(task, run);
@@ -79,6 +135,10 @@ impl Engine<'_> {
     pub fn close_round(&mut self) -> bool {
         if !self.rounds.pending.is_empty() {
             self.put_back_pending();
+        }
+        if self.rules.plans_ahead {
+            self.offers.rest = None;
+            self.follow_orders();
         }
         self.rounds.close(&mut self.run)
     }
@@ -115,7 +175,7 @@ impl Engine<'_> {
     fn refuse_assignment(&mut self, task: TaskId, resource: ResourceId) {
         let fault = match self.run.tasks.state(task) {
             TaskState::Offered => "which is not one of its candidates",
-            TaskState::Assigned => "although it was already assigned",
+            TaskState::Assigned | TaskState::Planned => "although it was already assigned",
             _ => "although it was not offered in this round",
         };
         let (task, resource) = (self.run.describe(task), self.run.describe_resource(resource));
@@ -132,10 +192,17 @@ impl Engine<'_> {
             let cause = format!("gave {task} the nodes {named} of {resource}, which are not what it needs");
             return self.run.blame(Kind::Allocation, cause);
         }
-        if self.run.recorder.observer.is_some() {
+        self.rounds.place(task);
+        if self.rules.plans_ahead {
+            return self.append_to_order(task, resource, named);
+        } else if self.run.recorder.observer.is_some() {
             self.show_forecasts(task);
         }
-        self.rounds.place(task);
+        self.dispatch(task, resource, named);
+    }
+
+    #[inline(always)]
+    pub fn dispatch(&mut self, task: TaskId, resource: ResourceId, named: Option<&Placement>) {
         self.lookups.forget(task);
         self.attempts.begin(task, resource, named, &mut self.run);
         self.waiting.recall(task, &mut self.run);
@@ -143,6 +210,12 @@ impl Engine<'_> {
         let event = Event::Assigned { task, resource };
         self.tell(Kind::Discovery, &event);
         self.tell(Kind::Queue, &event);
+    }
+
+    #[inline(always)]
+    pub fn show_offer(&mut self, task: TaskId) {
+        let Shared { recorder, view, monitor, .. } = &mut self.run;
+        recorder.observe(view, || Step::Offered { task, candidates: self.lookups.candidates(task, monitor) });
     }
 
     /// Tells the component of this kind, unless it is the allocation strategy.
@@ -161,6 +234,9 @@ impl Engine<'_> {
 
 impl RoundHost for Engine<'_> {
     fn next_task(&mut self) -> Option<TaskId> {
+        if self.rules.plans_ahead {
+            return self.next_to_plan();
+        }
         while self.waiting.can_pop(&self.run)
             && self.rounds.may_offer()
             && self.run.halt.is_none()
@@ -171,11 +247,7 @@ impl RoundHost for Engine<'_> {
                 self.waiting.release_those_behind(task, &mut self.run);
                 self.run.tasks.set(task, TaskState::Offered);
                 self.rounds.offer(task);
-                let Shared { recorder, view, monitor, .. } = &mut self.run;
-                recorder.observe(view, || Step::Offered {
-                    task,
-                    candidates: self.lookups.candidates(task, monitor),
-                });
+                self.show_offer(task);
                 return Some(task);
             }
         }
@@ -209,8 +281,10 @@ impl RoundHost for Engine<'_> {
     /// A trace shows every task in every round. Under a limit, what is offered counts, or changes candidates.
     fn line(&self, task: TaskId) -> Option<u64> {
         let Shared { scheduler, recorder, view, .. } = &self.run;
-        let may_defer =
-            !scheduler.limits_resources() && scheduler.batch.is_none() && recorder.observer.is_none();
+        let may_defer = !self.rules.plans_ahead
+            && !scheduler.limits_resources()
+            && scheduler.batch.is_none()
+            && recorder.observer.is_none();
         self.waiting.queue.inner.line(task, view).filter(|_| may_defer)
     }
 
@@ -219,6 +293,37 @@ impl RoundHost for Engine<'_> {
         if matches!(self.run.tasks.state(ahead), TaskState::Queued | TaskState::Offered) && ahead != task {
             self.rounds.pending.pop_if(|last| *last == task);
             self.waiting.defer(task, ahead, &mut self.run);
+        }
+    }
+
+    fn placements(&self) -> Vec<Placed> {
+        self.standing_placements()
+    }
+
+    fn revoke(&mut self) -> Vec<Placed> {
+        // A task that was placed in this round must not be pending twice.
+        self.rounds.pending.retain(|&task| self.run.tasks.state(task) == TaskState::Offered);
+        let placements = self.revoke_all(TaskState::Offered);
+        self.rounds.pending.splice(..0, placements.iter().map(|placed| placed.task));
+        placements
+    }
+
+    fn destination(&self, task: TaskId) -> Option<(ResourceId, f64)> {
+        self.destination_of(task)
+    }
+
+    fn expected_output(&self, task: TaskId) -> Option<(ResourceId, f64)> {
+        let (record, view) = (self.run.tasks.record(task)?, &self.run.view);
+        let resource = record.resource;
+        match record.state {
+            TaskState::Completed => Some((resource, record.finish_s()?)),
+            TaskState::Assigned if self.rules.plans_ahead => {
+                // Only the last task that a resource was given can lack its room.
+                let in_turn_s = || self.plan(resource).profile().start_s();
+                let start_s = view.start_of(task, resource).unwrap_or_else(in_turn_s);
+                Some((resource, view.now().max(start_s + view.run_time(task, resource))))
+            }
+            _ => None,
         }
     }
 

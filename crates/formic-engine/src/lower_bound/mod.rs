@@ -1,6 +1,7 @@
 //! A makespan that no schedule of the completed tasks can beat.
 
 mod amounts;
+mod critical_path;
 mod linear;
 
 use formic_core::TaskId;
@@ -9,13 +10,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::amounts::{DIMENSIONS, asked, offered};
+use crate::monitor::Monitor;
 use crate::{TaskRecord, TaskState};
 
 /// How `lower_bound_s` is worked out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum LowerBound {
-    /// From the longest task, and from the work and input that are still to come at each arrival.
+    /// From the longest task or chain of tasks, and from the work and input that are still to come at each arrival.
     #[default]
     Simple,
     /// The higher of that and the linear relaxation, in which a task may be split among its matches.
@@ -34,11 +36,21 @@ struct Class {
     input_mb: f64,
 }
 
-pub(crate) fn lower_bound(instance: &Instance, records: &[TaskRecord], method: LowerBound) -> f64 {
-    let completed = || instance.tasks().filter(|id| records[id.index()].state() == TaskState::Completed);
+pub(crate) fn lower_bound(
+    instance: &Instance,
+    monitor: &Monitor,
+    records: &[TaskRecord],
+    method: LowerBound,
+) -> f64 {
+    let is_completed = |id: &TaskId| records[id.index()].state() == TaskState::Completed;
+    let completed = || instance.tasks().filter(is_completed);
+    let shortest_s = |id| is_completed(&id).then(|| monitor.shortest_run_time(id));
+    let chain_s =
+        critical_path::earliest_end(instance, shortest_s) - instance.workload().task(TaskId::new(0)).submit_s;
+    let bound_s = simple(instance, completed()).max(chain_s);
     match method {
-        LowerBound::Simple => simple(instance, completed()),
-        LowerBound::Lp => simple(instance, completed()).max(linear::bound(instance, completed())),
+        LowerBound::Simple => bound_s,
+        LowerBound::Lp => bound_s.max(linear::bound(instance, completed())),
     }
 }
 
@@ -53,7 +65,8 @@ fn simple(instance: &Instance, completed: impl DoubleEndedIterator<Item = TaskId
         let class = &mut classes[resource.class.index()];
         class.fastest_mips = class.fastest_mips.max(mips);
         class.total_mips.iter_mut().zip(offered(&resource)).for_each(|(total, has)| *total += mips * has);
-        class.total_mbps += resource.bandwidth_mbps;
+        // An ideal link carries any number of transfers at full speed.
+        class.total_mbps += if resource.link().is_ideal { f64::INFINITY } else { resource.bandwidth_mbps };
     }
     let first_submit_s = instance.tasks().next().map_or(0.0, |first| grid.task(first).submit_s);
     let (mut bound_s, has_cores_only) = (0.0f64, instance.workload().all_take_cores_anywhere());

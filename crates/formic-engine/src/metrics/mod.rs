@@ -6,6 +6,7 @@ mod names;
 mod percentile;
 mod tally;
 mod waits;
+mod workflows;
 
 pub use breakdown::{Breakdown, TaskGroup};
 pub use names::{Goal, Metric, Metrics};

@@ -7,7 +7,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 macro_rules! metrics {
     ($($(#[doc = $doc:literal])+ $variant:ident = $name:literal,)+) => {
-        /// One figure of a run. Wait, flow and slowdown are over the completed tasks after the warm-up.
+        /// One figure of a run. Wait, flow and slowdown are over the completed tasks after the warm-up,
+        /// and count from when a task is *ready*: submitted, with all its parents completed.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Metric {
@@ -58,13 +59,13 @@ metrics! {
     Makespan = "makespan_s",
     /// A makespan that no schedule of the completed tasks can beat.
     LowerBound = "lower_bound_s",
-    /// The mean time from submit to start.
+    /// The mean time from ready to start.
     MeanWait = "mean_wait_s",
-    /// The longest time from submit to start.
+    /// The longest time from ready to start.
     MaxWait = "max_wait_s",
-    /// The mean time from submit to finish.
+    /// The mean time from ready to finish.
     MeanFlow = "mean_flow_s",
-    /// The 95th percentile of the time from submit to finish, interpolated linearly.
+    /// The 95th percentile of the time from ready to finish, interpolated linearly.
     P95Flow = "p95_flow_s",
     /// The mean of max(1, flow / max(run time on the fastest match, 10 s)).
     MeanBoundedSlowdown = "mean_bounded_slowdown",
@@ -98,7 +99,7 @@ metrics! {
     OutOfResources = "out_of_resources",
     /// Tasks that ended `failed` because their lookups kept finding nothing.
     Undiscovered = "undiscovered",
-    /// The 99th percentile of the time from submit to start, interpolated linearly.
+    /// The 99th percentile of the time from ready to start, interpolated linearly.
     P99Wait = "p99_wait_s",
     /// The mean time by which tasks with a deadline finished after it; 0 for each that was on time.
     MeanTardiness = "mean_tardiness_s",
@@ -110,6 +111,12 @@ metrics! {
     MemoryUtilization = "memory_utilization",
     /// What the nodes drew from the first submit to the last completion.
     Energy = "energy_kwh",
+    /// The mean time from a workflow's first submit to its last finish, over those that completed whole.
+    MeanWorkflow = "mean_workflow_s",
+    /// The input, and the data from other resources, of all attempts at the tasks of workflows.
+    Transferred = "transferred_mb",
+    /// Tasks of workflows that ended `failed` because an ancestor was rejected or ended `failed`.
+    LostParents = "lost_parents",
 }
 
 /// Which values of a metric are the better ones.

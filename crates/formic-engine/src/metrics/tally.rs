@@ -8,8 +8,10 @@ use formic_core::{Answer, Grid, Outcome, TaskId, Traffic};
 use super::breakdown::GroupTally;
 use super::energy::Meter;
 use super::percentile::percentiles;
+use super::workflows::WorkflowTally;
 use super::{Breakdown, Metric, Metrics, TaskGroup, Waits};
 use crate::lower_bound::lower_bound;
+use crate::monitor::Monitor;
 use crate::{LowerBound, TaskRecord, TaskState};
 
 const SECONDS_PER_HOUR: f64 = 3600.0;
@@ -21,6 +23,7 @@ pub(crate) enum Loss {
     OutOfRetries,
     OutOfResources,
     Undiscovered,
+    LostParent,
 }
 
 #[derive(Debug, Default)]
@@ -28,14 +31,15 @@ pub(crate) struct Tally {
     warmup_s: f64,
     busy_core_s: Vec<f64>,
     wasted_core_s: Vec<f64>,
-    /// Whether there is a meter, or tasks may ask for memory or GPUs.
-    counts_nodes: bool,
+    /// Whether there is a meter, or tasks may ask for memory or GPUs, or have parents.
+    counts_more: bool,
+    workflows: Option<Box<WorkflowTally>>,
     pub meter: Option<Meter>,
     busy_gpu_s: f64,
     busy_memory_mb_s: f64,
     completed: u64,
     failed_attempts: u64,
-    losses: [u64; 3],
+    losses: [u64; 4],
     last_finish_s: f64,
     waits: Waits,
     total_flow_s: f64,
@@ -55,8 +59,12 @@ impl Tally {
     pub fn new(instance: &Instance, warmup_s: f64, breakdowns: &[Breakdown]) -> Self {
         let (grid, meter) = (instance.grid(), Meter::new(instance));
         let zeros = vec![0.0; grid.resource_count()];
+        let workflows = WorkflowTally::new(instance).map(Box::new);
         Self {
-            counts_nodes: meter.is_some() || !instance.workload().all_take_cores_anywhere(),
+            counts_more: meter.is_some()
+                || workflows.is_some()
+                || !instance.workload().all_take_cores_anywhere(),
+            workflows,
             meter,
             warmup_s,
             busy_core_s: zeros.clone(),
@@ -91,10 +99,8 @@ impl Tally {
     /// `shortest_s` is the task's run time on its fastest match.
     #[inline(always)]
     pub fn count_attempt(&mut self, outcome: &Outcome, shortest_s: f64, grid: &Grid) {
-        if self.counts_nodes {
-            self.count_on_nodes(outcome, grid);
-        }
         let task = grid.task(outcome.task);
+        let ready_s = if self.counts_more { self.count_more(outcome, grid) } else { task.submit_s };
         let core_s = outcome.run_time_s * f64::from(task.cores);
         let Some(start_s) = outcome.start_s.filter(|_| outcome.succeeded) else {
             self.failed_attempts += 1;
@@ -105,7 +111,7 @@ impl Tally {
         self.busy_core_s[outcome.resource.index()] += core_s;
         self.last_finish_s = outcome.finish_s;
         if task.submit_s >= self.warmup_s {
-            let (wait_s, flow_s) = (start_s - task.submit_s, outcome.finish_s - task.submit_s);
+            let (wait_s, flow_s) = (start_s - ready_s, outcome.finish_s - ready_s);
             let waits = Waits::of_task(wait_s, flow_s, shortest_s);
             self.waits.add(waits);
             self.total_flow_s += flow_s;
@@ -115,8 +121,17 @@ impl Tally {
         }
     }
 
+    /// When a task whose parents have all completed was ready.
+    #[inline]
+    pub fn ready_s(&self, task: TaskId, grid: &Grid) -> f64 {
+        let submit_s = grid.task(task).submit_s;
+        self.workflows.as_ref().map_or(submit_s, |workflows| submit_s.max(workflows.released_s(task)))
+    }
+
+    /// Also gives the time at which the task was ready.
     #[inline(never)]
-    fn count_on_nodes(&mut self, outcome: &Outcome, grid: &Grid) {
+    fn count_more(&mut self, outcome: &Outcome, grid: &Grid) -> f64 {
+        self.workflows.iter_mut().for_each(|workflows| workflows.count_attempt(outcome));
         self.meter.iter_mut().for_each(|meter| meter.count_attempt(outcome, grid));
         if outcome.succeeded {
             let (task, is_limited) =
@@ -124,6 +139,7 @@ impl Tally {
             self.busy_gpu_s += outcome.run_time_s * f64::from(task.gpus);
             self.busy_memory_mb_s += if is_limited { outcome.run_time_s * task.memory_mb } else { 0.0 };
         }
+        self.ready_s(outcome.task, grid)
     }
 
     /// The power over time, if the resources state theirs.
@@ -146,6 +162,7 @@ impl Tally {
     pub fn metrics(
         &self,
         instance: &Instance,
+        monitor: &Monitor,
         records: &[TaskRecord],
         traffic: Traffic,
         bound: LowerBound,
@@ -180,13 +197,18 @@ impl Tally {
         metrics.set(Metric::OutOfRetries, self.losses[Loss::OutOfRetries as usize] as f64);
         metrics.set(Metric::OutOfResources, self.losses[Loss::OutOfResources as usize] as f64);
         metrics.set(Metric::Undiscovered, self.losses[Loss::Undiscovered as usize] as f64);
+        if let Some(workflows) = &self.workflows {
+            metrics.set(Metric::MeanWorkflow, workflows.mean_workflow_s(records, self.warmup_s));
+            metrics.set(Metric::Transferred, workflows.transferred_mb);
+            metrics.set(Metric::LostParents, self.losses[Loss::LostParent as usize] as f64);
+        }
 
         if self.completed > 0 {
             let makespan_s = self.last_finish_s - grid.task(TaskId::new(0)).submit_s;
             metrics.set(Metric::Makespan, makespan_s);
             metrics.set(
                 Metric::LowerBound,
-                without_rounding_above(makespan_s, lower_bound(instance, records, bound)),
+                without_rounding_above(makespan_s, lower_bound(instance, monitor, records, bound)),
             );
             self.set_usage(&mut metrics, grid, makespan_s);
         }
@@ -195,7 +217,8 @@ impl Tally {
         let flow_and_wait = |index: usize| {
             let (submit_s, finish_s) = (workload.task(TaskId::new(index)).submit_s, completion(index)?);
             let start_s = records[index].start_s().filter(|_| submit_s >= self.warmup_s)?;
-            Some([finish_s - submit_s, start_s - submit_s])
+            let ready_s = if self.counts_more { self.ready_s(TaskId::new(index), grid) } else { submit_s };
+            Some([finish_s - ready_s, start_s - ready_s])
         };
         let tails = percentiles([0.95, 0.99], records.len(), flow_and_wait);
         Waits::METRICS.into_iter().for_each(|metric| metrics.set(metric, self.waits.get(metric)));

@@ -28,6 +28,14 @@ pub enum Event<'a> {
     },
     /// No resource of the platform matches a task.
     Rejected { task: Cow<'a, str> },
+    /// A task waits for these parents, and for any that have yet to be submitted.
+    Blocked { task: Cow<'a, str>, parents: Vec<Cow<'a, str>> },
+    /// The last parent of a task completed.
+    Ready { task: Cow<'a, str> },
+    /// A planner placed a task.
+    Planned { task: Cow<'a, str>, resource: &'a str },
+    /// A task's placement was taken back.
+    Revoked { task: Cow<'a, str> },
     /// The discovery found so many of the matches that were up.
     LookedUp { task: Cow<'a, str>, found: usize, matches: usize, hops: u32, messages: u64, delay_s: f64 },
     /// A round began. The first is number 1.
@@ -79,6 +87,8 @@ pub struct TaskFields<'a> {
     pub nodes: Option<u32>,
     pub exclusive: bool,
     pub input_mb: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data_mb: Option<f64>,
     pub disk_mb: f64,
     pub priority: i64,
     pub deadline_s: Option<f64>,

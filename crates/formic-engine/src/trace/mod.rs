@@ -76,6 +76,10 @@ impl<F: FnMut(&Entry)> Tracer<F> {
             Step::Rejected(task) | Step::Abandoned(task) => (task, true),
             Step::Arrived(task)
             | Step::Parked(task)
+            | Step::Blocked(task)
+            | Step::Ready(task)
+            | Step::Revoked(task)
+            | Step::Planned { task, .. }
             | Step::LeftWaiting(task)
             | Step::LookedUp { task, .. }
             | Step::Offered { task, .. }
@@ -106,6 +110,19 @@ impl<F: FnMut(&Entry)> Tracer<F> {
         Some(match *step {
             Step::Arrived(task) => Event::Arrived { task: name(task), fields: fields(grid, task) },
             Step::Rejected(task) => Event::Rejected { task: name(task) },
+            Step::Blocked(task) => {
+                let awaited =
+                    grid.parents(task).iter().filter(|parent| grid.output_of(parent.task).is_none());
+                Event::Blocked {
+                    task: name(task),
+                    parents: awaited.map(|parent| name(parent.task)).collect(),
+                }
+            }
+            Step::Ready(task) => Event::Ready { task: name(task) },
+            Step::Planned { task, resource } => {
+                Event::Planned { task: name(task), resource: grid.resource_name(resource) }
+            }
+            Step::Revoked(task) => Event::Revoked { task: name(task) },
             Step::LookedUp { task, ref answer, .. } => {
                 let matches = view.matches(task);
                 let found = match &answer.found {
@@ -202,6 +219,7 @@ fn fields(grid: &Grid, id: TaskId) -> TaskFields<'_> {
         nodes: task.nodes,
         exclusive: task.exclusive,
         input_mb: task.input_mb,
+        data_mb: Some(task.data_mb).filter(|&data_mb| data_mb > 0.0),
         disk_mb: task.disk_mb,
         priority: task.priority,
         deadline_s: task.deadline_s,

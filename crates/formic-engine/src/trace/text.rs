@@ -13,6 +13,19 @@ impl Display for Entry<'_> {
         match &self.event {
             Event::Arrived { task, fields } => write!(out, "arrived    {}: {fields}", Name(task)),
             Event::Rejected { task } => write!(out, "rejected   {}: no resource matches", Name(task)),
+            Event::Blocked { task, parents } => {
+                write!(out, "blocked    {}: waits for ", Name(task))?;
+                match &parents[..] {
+                    [] => out.write_str("a parent that has not been submitted"),
+                    [only] => write!(out, "{}", Name(only)),
+                    [first, rest @ ..] => write!(out, "{} and {}", Name(first), counted(rest.len(), "other")),
+                }
+            }
+            Event::Ready { task } => write!(out, "ready      {}", Name(task)),
+            Event::Planned { task, resource } => {
+                write!(out, "  planned  {} on {}", Name(task), Name(resource))
+            }
+            Event::Revoked { task } => write!(out, "revoked    {}", Name(task)),
             Event::LookedUp { task, found, matches, hops, messages, delay_s } => {
                 write!(out, "looked up  {}: found {found} of {matches}, ", Name(task))?;
                 write!(
@@ -95,7 +108,9 @@ impl Display for TaskFields<'_> {
         if self.exclusive {
             out.write_str(", exclusive")?;
         }
-        for (label, size_mb) in [("memory", self.memory_mb), ("input", self.input_mb), ("disk", self.disk_mb)]
+        let data_mb = self.data_mb.unwrap_or(0.0);
+        for (label, size_mb) in
+            [("memory", self.memory_mb), ("input", self.input_mb), ("data", data_mb), ("disk", self.disk_mb)]
         {
             if size_mb > 0.0 {
                 write!(out, ", {label} {} MB", Number(size_mb))?;

@@ -83,12 +83,18 @@ forward! { discovery, ResourceDiscovery, Kind::Discovery,
 forward! { allocation, AllocationStrategy, Kind::Allocation,
     fn allocate(round: &mut Round);
     fn on_event(event: &Event, context: &mut Context);
+    {
+        fn plans_ahead(&self) -> bool {
+            self.0.plans_ahead()
+        }
+    }
 }
 
 forward! { dispatcher, Dispatcher, Kind::Dispatcher,
     fn dispatch(task: TaskId, resource: ResourceId, site: &mut Site);
     fn next_outcome(until_s: f64, site: &mut Site) -> Option<Outcome>;
     fn cancel(resource: ResourceId, site: &mut Site) -> Vec<Outcome>;
+    fn send_ahead(task: TaskId, resource: ResourceId, edge: Option<Edge>, site: &mut Site);
     fn plan(resource: ResourceId, view: &View) -> Plan;
     fn forecast(task: TaskId, resource: ResourceId, view: &View) -> Forecast;
     fn finish_times(task: TaskId, resources: &[ResourceId], times: &mut [f64], view: &View);

@@ -22,7 +22,7 @@ struct LossCause {
     with_retries: Option<&'static str>,
 }
 
-const LOSSES: [LossCause; 5] = [
+const LOSSES: [LossCause; 6] = [
     LossCause {
         metric: Some(Metric::Rejected),
         what: "Tasks were rejected because no resource matches them, by its class, key, id, size or nodes",
@@ -47,6 +47,12 @@ const LOSSES: [LossCause; 5] = [
         what: "Tasks failed because the discovery never reached a match that was up",
         remedy: "Let it search further.",
         with_retries: Some("Let it search further, or raise scheduler.retries."),
+    },
+    LossCause {
+        metric: Some(Metric::LostParents),
+        what: "Tasks failed because a task that they depend on was rejected or failed",
+        remedy: "Mend the cause of that loss.",
+        with_retries: None,
     },
     LossCause {
         metric: None,

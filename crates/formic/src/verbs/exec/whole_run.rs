@@ -10,10 +10,11 @@ use super::history::History;
 use super::setup::Setup;
 
 /// What the record cannot tell. These come from the latest `exec` alone.
-const LIVE_METRICS: [Metric; 11] = [
+const LIVE_METRICS: [Metric; 12] = [
     Metric::OutOfRetries,
     Metric::OutOfResources,
     Metric::Undiscovered,
+    Metric::LostParents,
     Metric::MeanRoundSize,
     Metric::Lookups,
     Metric::FailedLookups,
