@@ -35,6 +35,15 @@ impl ShownMetrics {
             true => {
                 (vec![MeanWait, MeanBoundedSlowdown, MaxWait], vec![UserFairness, Utilization, Imbalance])
             }
+            // Flow would favour delaying parents, since it counts from when a task is ready.
+            false
+                if results
+                    .runs
+                    .iter()
+                    .any(|row| row.metrics.get(Transferred).or(row.metrics.get(MeanWorkflow)).is_some()) =>
+            {
+                (vec![Makespan, MeanWorkflow], vec![Transferred, Utilization])
+            }
             false => (vec![Makespan, MeanFlow], vec![MeanWait, Utilization, Imbalance]),
         };
         let is_telling = |metric: &Metric| occurs(metric) || matches!(metric, MeanWait | Utilization);

@@ -1,5 +1,6 @@
 //! `exec`, with real processes. Tests and commands meet through files, so a loaded machine only slows them.
 
+mod after;
 mod background;
 mod commands;
 mod files;

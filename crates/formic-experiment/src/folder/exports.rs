@@ -88,7 +88,9 @@ const TASKS_HEADER: &str = "task,state,resource,submit_s,start_s,finish_s,attemp
     memory_mb,gpus,nodes,exclusive,node_list";
 
 fn write_tasks(out: impl Write, instance: &Instance, run: &Run) -> io::Result<()> {
-    let mut cells = CsvWriter::new(out, TASKS_HEADER.split(','))?;
+    let graph = instance.workload().graph();
+    let of_workflows = graph.into_iter().flat_map(|_| ["workflow", "ready_s"]);
+    let mut cells = CsvWriter::new(out, TASKS_HEADER.split(',').chain(of_workflows))?;
     for (id, record) in instance.tasks().zip(&run.tasks) {
         let task = instance.workload().spec(id);
         let placed =
@@ -120,8 +122,11 @@ fn write_tasks(out: impl Write, instance: &Instance, run: &Run) -> io::Result<()
             .count(task.gpus)
             .number(task.nodes.map(f64::from))
             .truth(task.exclusive)
-            .text(placed.as_deref().unwrap_or(if had_only_node { "0" } else { "" }))
-            .end_row()?;
+            .text(placed.as_deref().unwrap_or(if had_only_node { "0" } else { "" }));
+        if let Some(workflow) = instance.workload().workflow(id) {
+            cells.count(workflow.index() as u32).number(run.ready_s(instance, id));
+        }
+        cells.end_row()?;
     }
     cells.finish()
 }

@@ -136,7 +136,12 @@ impl GanttRecorder {
         self.add(resource, track, [start_s, finish_s], core_s);
         let transfer_s = transfer.map(|transfer| [transfer.sent_s, transfer.arrived_s]);
         if let Some([sent_s, arrived_s]) = transfer_s {
-            let busy_s = self.instance.grid().transfer_time(task, resource).min(arrived_s - sent_s);
+            let (grid, span_s) = (self.instance.grid(), arrived_s - sent_s);
+            let busy_s = if grid.task(task).data_mb > 0.0 {
+                span_s
+            } else {
+                grid.transfer_time(task, resource).min(span_s)
+            };
             self.add(resource, LINK, [sent_s, arrived_s], busy_s * weight);
         }
         let heard_s = &mut self.heard_s[usize::from(self.row_of[resource.index()])];

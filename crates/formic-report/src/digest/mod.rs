@@ -3,6 +3,7 @@
 //! Journals keep digests as JSON and must open in every later release, so a new field must be optional.
 
 mod activity;
+mod chain;
 mod gantt;
 mod loads;
 mod occupancy;
@@ -19,6 +20,8 @@ use formic_experiment::run::Digest;
 use serde::{Deserialize, Serialize};
 
 pub use self::activity::Activity;
+use self::chain::ChainRecorder;
+pub use self::chain::ChainStep;
 use self::gantt::GanttRecorder;
 pub use self::gantt::{Gantt, GanttRow, Span};
 pub use self::loads::{CompletedWork, ResourceLoad};
@@ -65,6 +68,9 @@ pub struct RunDigest {
     pub activity: Vec<Activity>,
     /// The schedule.
     pub gantt: Gantt,
+    /// The chain that set the makespan, if the tasks are those of workflows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub chain: Vec<ChainStep>,
     /// What the components recorded.
     pub series: Vec<Series>,
     /// What each resource completed, for those of which the series keep first values.
@@ -78,6 +84,7 @@ pub struct DigestRecorder {
     warmup_s: f64,
     gantt: GanttRecorder,
     waits: WaitRecorder,
+    chain: ChainRecorder,
 }
 
 impl HistorySink for DigestRecorder {
@@ -87,9 +94,10 @@ impl HistorySink for DigestRecorder {
 
     fn attempt(&mut self, outcome: &Outcome, transfer: Option<Transfer>) {
         self.gantt.attempt(outcome, transfer);
+        self.chain.attempt(outcome, transfer);
         let submit_s = self.instance.workload().task(outcome.task).submit_s;
         if submit_s >= self.warmup_s && self.sample().contains(outcome.task) {
-            self.waits.attempt(outcome, transfer, submit_s);
+            self.waits.attempt(outcome, transfer, self.chain.ready_s(outcome.task, &self.instance));
         }
     }
 
@@ -101,6 +109,16 @@ impl HistorySink for DigestRecorder {
 /// A sampled task, with its start and finish if it completed.
 type Sampled = (Task, Option<(f64, f64)>);
 
+/// A task as if it had arrived when it was ready, with the same time by which it is due.
+fn from_ready(id: TaskId, instance: &Instance, run: &Run) -> Task {
+    let mut task = instance.grid().task(id);
+    let blocked_s = run
+        .ready_s(instance, id)
+        .map_or(0.0, |ready_s| ready_s - std::mem::replace(&mut task.submit_s, ready_s));
+    task.deadline_s = task.deadline_s.map(|deadline_s| deadline_s - blocked_s);
+    task
+}
+
 impl Digest for RunDigest {
     type Recorder = DigestRecorder;
 
@@ -111,14 +129,21 @@ impl Digest for RunDigest {
 
     fn recorder(instance: &Instance, warmup_s: f64) -> DigestRecorder {
         let gantt = GanttRecorder::new(instance, sample::for_schedule(instance));
-        DigestRecorder { instance: instance.clone(), warmup_s, gantt, waits: WaitRecorder::default() }
+        DigestRecorder {
+            instance: instance.clone(),
+            warmup_s,
+            gantt,
+            chain: ChainRecorder::new(instance),
+            waits: WaitRecorder::default(),
+        }
     }
 
     fn of(run: &Run, recorder: DigestRecorder) -> Self {
-        let DigestRecorder { instance, warmup_s, gantt: mut schedule, waits } = recorder;
+        let DigestRecorder { instance, warmup_s, gantt: mut schedule, chain, waits } = recorder;
         let (grid, count) = (instance.grid(), run.tasks.len());
         let sample_from = |first: usize| {
-            let sampled = |index| (grid.task(TaskId::new(index)), completed_span(&run.tasks[index]));
+            let sampled =
+                |index| (from_ready(TaskId::new(index), &instance, run), completed_span(&run.tasks[index]));
             Vec::from_iter(spread(count - first, MAX_SAMPLED_TASKS).map(|offset| sampled(first + offset)))
         };
         let all = sample_from(0);
@@ -144,6 +169,7 @@ impl Digest for RunDigest {
             mean_load: Some(mean_load),
             activity,
             gantt,
+            chain: chain.finish(&instance, run),
             series: run.series.clone(),
             completed: loads::completed(&instance, run),
         }

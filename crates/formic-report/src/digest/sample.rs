@@ -31,6 +31,10 @@ pub fn spread(len: usize, limit: usize) -> impl Iterator<Item = usize> {
 /// the variance of a sum grows with the mean square of its terms.
 pub fn for_schedule(instance: &Instance) -> TaskSample {
     let (workload, count) = (instance.workload(), instance.tasks().len());
+    // The chain that sets the makespan may pass through any task.
+    if workload.graph().is_some() {
+        return TaskSample::ALL;
+    }
     let (mut probed, mut sum, mut squares) = (0.0, 0.0, 0.0);
     for task in spread(count, PROBED_TASKS).map(TaskId::new) {
         let size = workload.work_mi(task) * f64::from(workload.task(task).cores);

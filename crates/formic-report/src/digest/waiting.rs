@@ -26,12 +26,14 @@ pub(super) struct WaitRecorder {
 }
 
 impl WaitRecorder {
-    pub fn attempt(&mut self, outcome: &Outcome, transfer: Option<Transfer>, submit_s: f64) {
+    pub fn attempt(&mut self, outcome: &Outcome, transfer: Option<Transfer>, ready_s: f64) {
         let start_s = outcome.start_s.unwrap_or(outcome.finish_s);
         let Transfer { sent_s, arrived_s } =
             transfer.unwrap_or(Transfer { sent_s: start_s, arrived_s: start_s });
+        // A planner's data may be sent before the task is ready.
+        let (sent_s, arrived_s) = (sent_s.max(ready_s), arrived_s.max(ready_s));
         if outcome.succeeded {
-            self.parts.total_s += start_s - submit_s;
+            self.parts.total_s += start_s - ready_s;
             self.parts.failed_s += self.failed_s.remove(&outcome.task).unwrap_or(0.0);
             self.parts.transfer_s += arrived_s - sent_s;
             self.parts.for_cores_s += start_s - arrived_s;

@@ -1,6 +1,7 @@
 //! The report's figures, and their order. Each is a file that returns a [`Plot`], and a line below.
 
 mod activity;
+mod chain;
 mod chapter;
 mod choice;
 mod deadlines;
@@ -125,9 +126,10 @@ fn of_schedule(report: &Report, stats: &ScenarioStats, runs: &Runs, metrics: &[M
     let ranking =
         ranking::plot(stats, "ranking", "The means", &ranked, report.results.chosen_metrics().is_some());
     let mut plots = Vec::from_iter(ranking.filter(|_| stats.flags.len() > 1 || report.scenarios.len() == 1));
+    plots.extend(chain::all(stats, runs));
     plots.extend(parts::of_flow(stats, runs));
     match metrics.first() {
-        Some(Makespan) => plots.extend(resources.chain(tasks)),
+        Some(Makespan | MeanWorkflow) => plots.extend(resources.chain(tasks)),
         _ => plots.extend(tasks.chain(resources)),
     }
     plots.extend(activity::plot(runs, about_waits && !about_flow));

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::choice::{self, ALIKE, Contrast};
 use super::drawing::{Axis, Key, Mark, Paint, Panel, Plot};
 use super::ranking::HALF_BAR;
-use super::runs::Runs;
+use super::runs::{Runs, WHEN_READY};
 use crate::comparison::{Case, ScenarioStats};
 use crate::metrics::title;
 use crate::number::Precision;
@@ -45,6 +45,7 @@ pub fn of_flow(stats: &ScenarioStats, runs: &Runs) -> Option<Plot> {
         ("Run", Paint::RUNNING),
     ];
     let mut caption = "Where a task's time goes, from its arrival to its end.".to_owned();
+    caption.extend(runs.all.iter().any(|run| !run.digest.chain.is_empty()).then_some(WHEN_READY));
     if (has_transfers || has_failures) && stats.replications > 1 {
         caption += " Wait and run are the means of all replications; the wait is divided as in the first.";
     }
@@ -59,7 +60,7 @@ pub fn of_messages(stats: &ScenarioStats) -> Option<Plot> {
 }
 
 /// A bar for each pipeline, the shortest first and flagged ones last.
-fn stacked<const N: usize>(
+pub fn stacked<const N: usize>(
     stats: &ScenarioStats,
     name: &str,
     caption: String,

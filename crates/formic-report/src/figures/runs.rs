@@ -12,6 +12,8 @@ use crate::digest::RunDigest;
 /// The metrics whose best and worst pipeline are always drawn.
 const DECIDING_METRICS: usize = 4;
 
+pub const WHEN_READY: &str = " A task of a workflow counts as arriving when it is ready.";
+
 /// A pipeline's first replication.
 pub struct DrawnRun {
     pub pipeline: usize,
@@ -136,11 +138,13 @@ impl Shown<'_> {
             }
             _ => "",
         };
+        let warmup =
+            if digest.chain.is_empty() { warmup.to_owned() } else { format!("{WHEN_READY}{warmup}") };
         match digest.sampled_tasks < digest.task_count {
             true => {
                 format!("{warmup} Estimated from {} of {} tasks.", digest.sampled_tasks, digest.task_count)
             }
-            false => warmup.to_owned(),
+            false => warmup,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use formic_core::TaskId;
-use formic_core::model::{Instance, TaskSpec, WorkloadBuilder};
+use formic_core::model::{Dependency, Instance, TaskSpec, WorkloadBuilder};
 use formic_process::record::{Attempt, Record};
 
 use super::pairing;
@@ -13,13 +13,16 @@ pub struct History<'a> {
     instance: &'a Instance,
     /// By task, earliest first.
     attempts: Vec<Vec<Attempt>>,
+    /// The tasks whose only completions are from before that of a parent.
+    pub outdated: usize,
 }
 
 impl<'a> History<'a> {
     pub fn of(setup: &'a Setup, record: &Record) -> Self {
-        let attempts = pairing::attempts_by_task(&setup.instance, setup.numbered, &record.attempts);
+        let mut attempts = pairing::attempts_by_task(&setup.instance, setup.numbered, &record.attempts);
+        let outdated = drop_outdated(&mut attempts, &setup.instance, record);
         let attempts = attempts.into_iter().map(|own| own.into_iter().cloned().collect()).collect();
-        Self { instance: &setup.instance, attempts }
+        Self { instance: &setup.instance, attempts, outdated }
     }
 
     pub fn attempts(&self, task: TaskId) -> &[Attempt] {
@@ -68,8 +71,9 @@ impl<'a> History<'a> {
 
     /// These tasks under these ids, with their times counted from `end_s`.
     fn subset(&self, tasks: impl Iterator<Item = (TaskId, String)>, end_s: f64) -> Instance {
-        let mut builder = WorkloadBuilder::default();
+        let (mut builder, mut rows) = (WorkloadBuilder::default(), vec![None; self.attempts.len()]);
         for (id, name) in tasks {
+            rows[id.index()] = Some(builder.len() as u32);
             let task = self.instance.workload().spec(id);
             let overdue_s = (end_s - task.submit_s).max(0.0);
             let spec = TaskSpec {
@@ -80,7 +84,32 @@ impl<'a> History<'a> {
             };
             builder.push(&spec).expect("the task was valid, and its times only shrank");
         }
-        let workload = builder.finish().expect("the ids differ");
+        let mut workload = builder.finish().expect("the ids differ");
+        if let Some(graph) = self.instance.workload().graph() {
+            let kept = graph.edges().filter_map(|(parent, child)| {
+                Some(Dependency { from: rows[parent.index()]?, to: rows[child.task.index()]?, data_mb: 0.0 })
+            });
+            workload = workload.with_dependencies(kept.collect(), &[0]).expect("a part has no cycle either");
+        }
         Instance::new(self.instance.platform().clone(), workload).expect("the workload has no matrix")
     }
+}
+
+/// Drops the attempts that ended before a parent completed, as after its command was changed: they did not have its
+/// output. Gives the number of tasks that have thereby not completed.
+fn drop_outdated(attempts: &mut [Vec<&Attempt>], instance: &Instance, record: &Record) -> usize {
+    let Some(graph) = instance.workload().graph() else { return 0 };
+    // Lines are in order of time, which the record's clock is not once a task has been changed.
+    let line = |attempt: &Attempt| record.attempts.element_offset(attempt).expect("it is of this record");
+    let completion =
+        |own: &[&Attempt]| own.iter().find(|attempt| attempt.completed).map(|&first| line(first));
+    let mut outdated = 0;
+    for &task in graph.topological_order() {
+        let parents = graph.parents(task).iter().map(|parent| completion(&attempts[parent.task.index()]));
+        let Some(ready) = parents.map(|line| line.unwrap_or(usize::MAX)).max() else { continue };
+        let (own, had_completed) = (task.index(), completion(&attempts[task.index()]).is_some());
+        attempts[own].retain(|attempt| line(attempt) > ready);
+        outdated += usize::from(had_completed && completion(&attempts[own]).is_none());
+    }
+    outdated
 }

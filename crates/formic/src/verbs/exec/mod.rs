@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use formic_core::model::Instance;
-use formic_engine::{Options, Pipeline, Run, TaskState, catch_panic, simulate};
+use formic_engine::{Metric, Options, Pipeline, Run, TaskState, catch_panic, simulate};
 use formic_experiment::Mode;
 use formic_experiment::folder::Export;
 use formic_experiment::run::save_one_run;
@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let experiment = ExperimentArgs { file, ..args.experiment }.load(Mode::Exec)?;
     let mut setup = Setup::new(&experiment, args.pipeline.as_deref())?;
     let mut folder = Location::new(&setup, &args.experiment.file).claim(args.out, args.force)?;
-    folder.reserve(replay::FILE_NAMES.map(String::from))?;
+    folder.reserve(replay::file_names(&setup))?;
     let out = folder.path().to_owned();
 
     let record = take_over(&out)?;
@@ -68,6 +68,12 @@ pub fn run(args: Args) -> Result<(), Failure> {
     drop(record);
     if skipped > 0 {
         output::note(format_args!("Resuming: skipped {skipped} of {total} tasks, which already completed."));
+    }
+    if earlier.outdated > 0 {
+        let tasks = formic_messages::counted(earlier.outdated, "completed task");
+        output::note(format_args!(
+            "{tasks} will run again, to have the output of a parent that has changed."
+        ));
     }
     let began = Instant::now();
     let live = (skipped < total).then(|| run_commands(&setup, &remaining, &out, earlier.end_s())).transpose();
@@ -153,13 +159,17 @@ fn run_commands(setup: &Setup, tasks: &Instance, out: &Path, resumed_at_s: f64) 
 }
 
 fn check_all_completed(live: &Run, unfinished: usize, total: usize) -> Result<(), Failure> {
+    let never_ready = match live.metrics.get(Metric::LostParents) {
+        Some(count @ 1.0..) => format!(", {count} of them without running, for want of a parent"),
+        _ => String::new(),
+    };
     let rejected = live.tasks.iter().filter(|task| task.state() == TaskState::Rejected).count();
     Err(Failure::broke(match (live.stopped, unfinished, rejected) {
         (true, ..) => format!("interrupted with {unfinished} of {total} tasks left; {AGAIN}"),
         (_, 0, _) => return Ok(()),
-        (_, _, 0) => format!("{unfinished} of {total} tasks failed; {AGAIN}"),
+        (_, _, 0) => format!("{unfinished} of {total} tasks failed{never_ready}; {AGAIN}"),
         _ => format!(
-            "{} of {total} tasks failed, and {rejected} matched no resource; {AGAIN}",
+            "{} of {total} tasks failed{never_ready}, and {rejected} matched no resource; {AGAIN}",
             unfinished - rejected
         ),
     }))

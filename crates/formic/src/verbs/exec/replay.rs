@@ -1,5 +1,7 @@
 //! The measured times as a workload, and an experiment that simulates them.
 
+use std::borrow::Cow;
+
 use formic_core::model::{ResourceSpec, TaskSpec};
 use formic_engine::{Pipeline, Run, TaskState};
 use formic_experiment::analysis::spreadsheet_text;
@@ -10,11 +12,17 @@ use super::setup::Setup;
 const WORKLOAD: &str = "workload.csv";
 const RESOURCES: &str = "resources.csv";
 pub const EXPERIMENT: &str = "replay.yaml";
-pub const FILE_NAMES: [&str; 3] = [WORKLOAD, RESOURCES, EXPERIMENT];
+const EDGES: &str = "edges.csv";
+
+pub fn file_names(setup: &Setup) -> Vec<String> {
+    let edges = setup.instance.workload().graph().map(|_| EDGES);
+    [WORKLOAD, RESOURCES, EXPERIMENT].into_iter().chain(edges).map(String::from).collect()
+}
 
 pub fn files(setup: &Setup, run: &Run) -> Vec<(String, Vec<u8>)> {
-    let contents = [workload(setup, run), resources(setup), experiment(setup).into_bytes()];
-    FILE_NAMES.map(String::from).into_iter().zip(contents).collect()
+    let contents =
+        [workload(setup, run), resources(setup), experiment(setup).into_bytes(), edges(setup, run)];
+    file_names(setup).into_iter().zip(contents).collect()
 }
 
 /// The name of a column, and its cell for a row.
@@ -45,6 +53,20 @@ fn workload(setup: &Setup, run: &Run) -> Vec<u8> {
     table(columns, rows)
 }
 
+/// The dependencies among the completed tasks, without data for the same reason.
+fn edges(setup: &Setup, run: &Run) -> Vec<u8> {
+    let workload = setup.instance.workload();
+    let all = workload
+        .graph()
+        .into_iter()
+        .flat_map(|graph| graph.edges())
+        .map(|(parent, child)| [parent, child.task]);
+    let completed =
+        all.filter(|ends| ends.iter().all(|task| run.tasks[task.index()].state() == TaskState::Completed));
+    let columns: &[Column<[Cow<str>; 2]>] = &[("from", |ends| name(&ends[0])), ("to", |ends| name(&ends[1]))];
+    table(columns, completed.map(|ends| ends.map(|task| workload.name(task))))
+}
+
 fn resources(setup: &Setup) -> Vec<u8> {
     let columns: &[Column<&ResourceSpec>] = columns! {
         cores: plain, mips: plain, id: text, bandwidth_mbps: optional, disk_mb: optional, price: plain,
@@ -63,7 +85,7 @@ fn experiment(setup: &Setup) -> String {
         (name.clone(), pipeline)
     };
     let pipelines: Map<String, Value> = setup.scenario.pipelines().iter().map(simulated).collect();
-    let experiment = json!({
+    let mut experiment = json!({
         "name": format!("{}-replay", setup.experiment.name()),
         "seed": setup.seed().experiment,
         "warmup_s": setup.scenario.options().warmup_s,
@@ -71,6 +93,9 @@ fn experiment(setup: &Setup) -> String {
         "workload": {"type": "csv", "path": WORKLOAD},
         "pipelines": pipelines,
     });
+    if setup.instance.workload().graph().is_some() {
+        experiment["workload"]["edges"] = EDGES.into();
+    }
     let yaml = serde_yaml::to_string(&experiment).expect("any JSON value is YAML");
     format!(
         "# Simulates the measured times. `formic exec` writes this file anew, so add pipelines to a copy.\n{yaml}"

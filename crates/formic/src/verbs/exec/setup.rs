@@ -49,6 +49,7 @@ impl<'a> Setup<'a> {
         pipeline.scheduler.hold_back.get_or_insert(by_default);
 
         let (platform, mut ignored) = without_faults(declared.platform());
+        ignored.extend(declared.platform().network().map(|_| "network"));
         ignored.extend((experiment.replications() > 1).then_some("replications"));
         ignored.extend((pipeline.dispatcher.name() != "space-shared").then_some("dispatcher"));
         if !ignored.is_empty() {
