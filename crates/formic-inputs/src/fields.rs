@@ -1,4 +1,4 @@
-//! The fields of tasks and resources, which are the same in YAML and as CSV columns.
+//! The fields of tasks, edges and resources, which are the same in YAML and as CSV columns.
 //!
 //! A field's position in its table picks its random stream, so new fields go at the end.
 
@@ -61,6 +61,8 @@ pub(crate) enum Holds {
     Name(Option<&'static str>),
     /// Text of any length.
     Text,
+    /// The ids of tasks in other rows.
+    Ids,
     /// A [`truth`] value, false by default.
     Truth,
 }
@@ -97,7 +99,7 @@ pub(crate) struct FieldInfo<F> {
     pub doc: &'static str,
 }
 
-/// The fields of tasks, or those of resources.
+/// The fields of tasks, of edges, or of resources.
 pub(crate) trait Field: Copy + PartialEq + 'static {
     /// What the fields belong to.
     type Record<'a>: Clone;
@@ -106,7 +108,12 @@ pub(crate) trait Field: Copy + PartialEq + 'static {
     const ID: Self;
     /// What a lone column of numbers is without a header, if that is plain.
     const LONE: Option<Self>;
+    /// The fields that can be generated.
     const ALL: &'static [FieldInfo<Self>];
+    /// Those, and the ones that only a table can give.
+    const COLUMNS: &'static [FieldInfo<Self>] = Self::ALL;
+    /// Whether a table needs a row.
+    const NEEDS_ROWS: bool = true;
 
     /// A record before any field is set.
     fn blank<'a>() -> Self::Record<'a>;
@@ -145,7 +152,9 @@ pub(crate) const NODE_COUNT: Domain = Domain::whole(NODES.low, NODES.high);
 pub(crate) const MEMORY: Domain = Domain::real(AMOUNT);
 pub(crate) const PRIORITY: Domain = Domain::whole(-AMOUNT.high, AMOUNT.high);
 
-table!(TASK_FIELDS: TaskField {
+table!(TASK_COLUMNS: TaskField {
+    /// The ids of the task's parents, separated by spaces.
+    After "after" Holds::Ids,
     /// The stem of the tasks' ids: `job` gives `job-0`, `job-1` and so on. By default an id is a position.
     Id "id" Holds::Name(None),
     /// When the task arrives, on top of any time from `interarrival_s`.
@@ -186,26 +195,34 @@ table!(TASK_FIELDS: TaskField {
     Resource "resource" Holds::Name(None),
 });
 
+/// A task, with the parents that its row names.
+#[derive(Clone)]
+pub(crate) struct TaskRow<'a> {
+    pub task: TaskSpec<'a>,
+    pub after: Option<&'a str>,
+}
+
 impl Field for TaskField {
-    type Record<'a> = TaskSpec<'a>;
+    type Record<'a> = TaskRow<'a>;
     const NOUN: &'static str = "task";
     const ID: Self = Self::Id;
     const LONE: Option<Self> = Some(Self::Work);
-    const ALL: &'static [FieldInfo<Self>] = TASK_FIELDS;
+    const ALL: &'static [FieldInfo<Self>] = TASK_COLUMNS.split_at(1).1;
+    const COLUMNS: &'static [FieldInfo<Self>] = TASK_COLUMNS;
 
     /// The work is NaN, which no input can be, until it is given.
     #[inline]
-    fn blank<'a>() -> TaskSpec<'a> {
-        TaskSpec { work_mi: f64::NAN, ..TaskSpec::default() }
+    fn blank<'a>() -> TaskRow<'a> {
+        TaskRow { task: TaskSpec { work_mi: f64::NAN, ..TaskSpec::default() }, after: None }
     }
 
     #[inline]
-    fn has_id(task: &TaskSpec) -> bool {
-        task.id.is_some()
+    fn has_id(row: &TaskRow) -> bool {
+        row.task.id.is_some()
     }
 
     #[inline]
-    fn set_number(self, task: &mut TaskSpec, value: f64) {
+    fn set_number(self, TaskRow { task, .. }: &mut TaskRow, value: f64) {
         match self {
             Self::Submit => task.submit_s = value,
             Self::Work => task.work_mi = value,
@@ -219,7 +236,8 @@ impl Field for TaskField {
             Self::Memory => task.memory_mb = value,
             Self::Gpus => task.gpus = value as u32,
             Self::Nodes => task.nodes = Some(value as u32),
-            Self::Id
+            Self::After
+            | Self::Id
             | Self::User
             | Self::Class
             | Self::Key
@@ -230,8 +248,9 @@ impl Field for TaskField {
     }
 
     #[inline]
-    fn set_text<'a>(self, task: &mut Self::Record<'a>, text: &'a str) {
+    fn set_text<'a>(self, TaskRow { task, after }: &mut Self::Record<'a>, text: &'a str) {
         match self {
+            Self::After => *after = Some(text),
             Self::Id => task.id = Some(text),
             Self::User => task.user = Some(text),
             Self::Class => task.class = Some(text),
@@ -247,6 +266,48 @@ impl Field for TaskField {
 /// The work of a command that states none: its estimate, or else one second at the default speed.
 pub(crate) fn assumed_work_mi(task: &TaskSpec) -> f64 {
     task.estimate_mi.unwrap_or(DEFAULT_MIPS)
+}
+
+table!(EDGE_FIELDS: EdgeField {
+    /// The id of the parent.
+    From "from" Holds::Ids,
+    /// The id of the child.
+    To "to" Holds::Ids,
+    /// What the parent sends to the child.
+    Data "data_mb" number(AMOUNT, 0.0),
+});
+
+#[derive(Clone, Default)]
+pub(crate) struct EdgeRow<'a> {
+    pub from: Option<&'a str>,
+    pub to: Option<&'a str>,
+    pub data_mb: f64,
+}
+
+impl Field for EdgeField {
+    type Record<'a> = EdgeRow<'a>;
+    const NOUN: &'static str = "dependency";
+    const ID: Self = Self::From;
+    const LONE: Option<Self> = None;
+    const ALL: &'static [FieldInfo<Self>] = EDGE_FIELDS;
+    const NEEDS_ROWS: bool = false;
+
+    fn blank<'a>() -> Self::Record<'a> {
+        EdgeRow::default()
+    }
+
+    /// An empty `from` is an error of its own.
+    fn has_id(_: &EdgeRow) -> bool {
+        true
+    }
+
+    fn set_number(self, edge: &mut EdgeRow, value: f64) {
+        edge.data_mb = value;
+    }
+
+    fn set_text<'a>(self, edge: &mut Self::Record<'a>, text: &'a str) {
+        *(if self == Self::From { &mut edge.from } else { &mut edge.to }) = Some(text);
+    }
 }
 
 table!(RESOURCE_FIELDS: ResourceField {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use formic_core::Seed;
-use formic_core::model::{Instance, Platform, ResourceSpec, Workload};
+use formic_core::model::{Instance, NetworkType, Platform, ResourceSpec, Workload};
 use formic_messages::{InputError, Result, counted};
 
 use crate::dimensions::{SetAside, Stated, Unreadable};
@@ -224,6 +224,7 @@ pub struct Inputs {
     platform: PlatformSource,
     /// Whether the matrix's speeds replace those of declared resources.
     matrix_sets_mips: bool,
+    network: Option<NetworkType>,
 }
 
 impl Inputs {
@@ -244,7 +245,7 @@ impl Inputs {
                 provenance: Provenance::default(),
                 for_batsim: None,
             }));
-            return Ok(Self { workload, platform, matrix_sets_mips: false });
+            return Ok(Self { workload, platform, matrix_sets_mips: false, network: None });
         };
         let platform = match &platform.0.for_batsim {
             Some(for_batsim) if workload.0.is_batsim => LazyLock::force(for_batsim).clone()?,
@@ -258,7 +259,13 @@ impl Inputs {
             let remedy = "declare one resource for each machine, or leave `resources` out";
             return Err(InputError::new(cause).remedy(remedy).under("resources"));
         }
-        Ok(Self { workload, platform, matrix_sets_mips: machines.is_some() })
+        Ok(Self { workload, platform, matrix_sets_mips: machines.is_some(), network: None })
+    }
+
+    /// The same, with every platform on this `network`.
+    #[must_use]
+    pub fn with_network(self, network: Option<NetworkType>) -> Self {
+        Self { network, ..self }
     }
 
     /// The tasks and resources of one replication. Any number is valid: with windows, it replays the window
@@ -270,6 +277,9 @@ impl Inputs {
             let resources =
                 pairs.map(|(declared, machine)| ResourceSpec { mips: machine.mips, ..declared.clone() });
             platform = Platform::new(resources.collect()).expect("ids are unchanged").into();
+        }
+        if self.network.is_some() {
+            platform = Arc::unwrap_or_clone(platform).with_network(self.network).into();
         }
         let workload = self.workload.workload(&platform, seed);
         Instance::new(platform, workload).expect("the matrix was checked against the platform")

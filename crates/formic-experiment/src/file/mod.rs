@@ -5,6 +5,7 @@ mod evaluation;
 mod experiment;
 mod keys;
 mod limits;
+mod network;
 mod offers;
 mod options;
 mod pipelines;

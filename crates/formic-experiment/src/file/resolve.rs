@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use super::error::FileError;
 use super::limits::{Held, check_size};
+use super::network::Network;
 use super::pipelines::{self, Pipelines};
 use super::settings::{SETTINGS, Settings};
 use super::sweep::Sweep;
@@ -132,7 +133,7 @@ type Known<T> = BTreeMap<usize, (T, Rc<Value>)>;
 struct Builder {
     workloads: Known<WorkloadSource>,
     platforms: Known<Option<PlatformSource>>,
-    inputs: BTreeMap<[usize; 2], Arc<Inputs>>,
+    inputs: BTreeMap<[usize; 3], Arc<Inputs>>,
     pipeline_sets: Known<Arc<IndexMap<String, Pipeline>>>,
     pipelines: Pipelines,
     held: Held,
@@ -145,6 +146,8 @@ impl Builder {
         let (first_alike, mode) = (|keys| file.sweep.first_alike(index, keys), file.options.mode);
         let mut settings = file.with_keys(&SETTINGS, index, Settings::read)?;
         settings.seed = file.options.seed.unwrap_or(settings.seed);
+
+        let network = file.with_keys(&["network"], index, Network::read)?;
 
         // Input files come last, since they are the slowest to check.
         let scheduler = file.scheduler(index)?;
@@ -171,9 +174,12 @@ impl Builder {
         if workload.1["type"] == "etc" && file.sweep.apply(&file.top, &["lower_bound"], index)? == json!({}) {
             settings.lower_bound = LowerBound::Lp;
         }
-        let inputs =
-            once(&mut self.inputs, [first_alike(&["workload"]), first_alike(&["resources"])], || {
-                let inputs = Inputs::new(workload.0, platform.0)?;
+        let inputs = once(
+            &mut self.inputs,
+            [first_alike(&["workload"]), first_alike(&["resources"]), first_alike(&["network"])],
+            || {
+                let inputs =
+                    Inputs::new(workload.0, platform.0)?.with_network(network.map(|network| network.kind));
                 match mode {
                     Mode::Simulate => inputs
                         .require_work()
@@ -181,12 +187,14 @@ impl Builder {
                     Mode::Exec => inputs.require_commands()?,
                 }
                 Ok(Arc::new(inputs))
-            })?;
+            },
+        )?;
 
         let plain = json!(settings);
         let mut filled: Filled = SETTINGS.into_iter().map(|key| (key, Rc::new(plain[key].clone()))).collect();
         filled.extend([
             ("resources", platform.1),
+            ("network", Rc::new(json!(network))),
             ("workload", workload.1),
             ("scheduler", Rc::new(json!(scheduler))),
             ("pipelines", pipelines.1),
@@ -203,7 +211,7 @@ impl Builder {
         Ok((scenario, filled))
     }
 
-    /// Each distinct pair of workload and resources.
+    /// Each distinct combination of workload, resources and network.
     fn into_inputs(self) -> Vec<Arc<Inputs>> {
         self.inputs.into_values().collect()
     }

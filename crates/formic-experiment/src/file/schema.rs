@@ -8,6 +8,7 @@ use formic_engine::Scheduler;
 use formic_inputs::{ResourcesSpec, WorkloadSpec};
 use serde_json::{Value, json};
 
+use super::network::Network;
 use super::pipelines::{PROCESS, default_component};
 use super::settings::{IGNORED_PREFIX, Settings};
 use super::{Evaluation, keys, tuning};
@@ -82,6 +83,8 @@ pub fn schema() -> Result<Value, NameClash> {
         properties[key].as_object_mut().map(|schema| schema.shift_remove("default"));
     }
     properties["resources"] = schema_of::<ResourcesSpec>().to_value();
+    properties["network"] = schema_of::<Network>().to_value();
+    properties["network"]["type"] = json!(["object", "null"]);
     properties["workload"] =
         json!({"description": "The tasks: generated, or read from a file.", "anyOf": workloads});
     properties["scheduler"] = scheduler.clone();
@@ -137,7 +140,7 @@ fn sweep(workloads: &[Value], scheduler: &Value) -> Value {
         Vec::from_iter(keys).join("|")
     };
     let paths = [
-        "seed|warmup_s|lower_bound".to_owned(),
+        r"seed|warmup_s|lower_bound|network(\.type)?".to_owned(),
         r"(resources|pipelines)([.\[].+)?".to_owned(),
         format!(r"workload(\.({})([.\[].+)?)?", any_key(workloads)),
         format!(r"scheduler(\.({}))?", any_key(std::slice::from_ref(scheduler))),

@@ -12,7 +12,7 @@ use super::{keys, pipelines};
 /// The top-level keys that hold single values.
 pub const SETTINGS: [&str; 5] = ["name", "seed", "replications", "warmup_s", "lower_bound"];
 /// The top-level keys that hold maps or lists.
-pub const SECTIONS: [&str; 5] = ["resources", "workload", "scheduler", "pipelines", "sweep"];
+pub const SECTIONS: [&str; 6] = ["resources", "network", "workload", "scheduler", "pipelines", "sweep"];
 /// The top-level keys that are about all scenarios together.
 pub const OVERALL: [&str; 5] = ["instances", "metrics", "breakdown", "tune", "input_folder"];
 /// Top-level keys that start with this are ignored: a place to define anchors.
@@ -68,6 +68,8 @@ pub fn top_level(mut content: Value) -> Result<Value> {
     if let Value::Object(entries) = &mut content {
         entries.retain(|key, _| !key.starts_with(IGNORED_PREFIX));
     }
-    Node::top(&content).allow_keys(&[SETTINGS, SECTIONS, OVERALL].concat()).map_err(pipelines::misplaced)?;
+    Node::top(&content)
+        .allow_keys(&[&SETTINGS[..], &SECTIONS, &OVERALL].concat())
+        .map_err(pipelines::misplaced)?;
     Ok(content)
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod batsim;
 pub(crate) mod csv;
+pub(crate) mod edges;
 pub(crate) mod etc;
 mod job;
 pub(crate) mod log;

@@ -25,7 +25,7 @@ impl Values {
         match holds {
             Holds::Number(_, default) => default.map(|value| Self::Numbers(Distribution::Constant(value))),
             Holds::Name(default) => default.map(|name| Self::Labels(Labels::Constant(name.to_owned()))),
-            Holds::Text => None,
+            Holds::Text | Holds::Ids => None,
             Holds::Truth => Some(Self::Labels(Labels::Constant("false".to_owned()))),
         }
     }

@@ -61,18 +61,19 @@ impl Synthetic {
         let (mut builder, mut id, mut clock_s) = (WorkloadBuilder::default(), String::new(), 0.0);
         let stem = self.columns.id();
         for index in 0..self.count {
-            let mut task = TaskField::blank();
-            sampler.fill(&mut task, index);
+            let mut row = TaskField::blank();
+            sampler.fill(&mut row, index);
+            let task = &mut row.task;
             task.submit_s = (task.submit_s + clock_s).min(AMOUNT.high);
             clock_s += gaps.at(index);
             if task.work_mi.is_nan() {
-                task.work_mi = assumed_work_mi(&task);
+                task.work_mi = assumed_work_mi(task);
             }
             if let Some(stem) = stem {
                 write_numbered(&mut id, stem, index);
                 task.id = Some(&id);
             }
-            builder.push(&task).expect("every draw lies in its field's range");
+            builder.push(task).expect("every draw lies in its field's range");
         }
         builder.finish().expect("numbered ids differ")
     }

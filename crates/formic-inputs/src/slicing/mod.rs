@@ -99,6 +99,12 @@ impl Slicing {
 
     /// Slices a log. Errors are placed below `workload`.
     pub fn apply(&self, log: Arc<Workload>, deferred: Deferred, notes: &mut Vec<String>) -> Result<Tasks> {
+        if log.graph().is_some() {
+            let given = [self.from_s.is_some(), self.to_s.is_some(), self.window_s.is_some(), true];
+            let (key, _) = Self::KEYS.iter().zip(given).find(|&(_, given)| given).expect("the last is true");
+            let cause = format!("`{key}` takes a part of the tasks, which would break their dependencies");
+            return Err(InputError::new(cause).remedy("leave it out: a workflow runs whole").under(key));
+        }
         let (jobs, period) = self.jobs_in_period(&log, deferred.first, notes)?;
         let submit_s = |job| log.task(job).submit_s;
         let latest_s = jobs.iter().copied().map(submit_s).fold(0.0, f64::max);

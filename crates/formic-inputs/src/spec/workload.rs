@@ -57,6 +57,9 @@ enum WorkloadType {
     Csv {
         /// The file, relative to the experiment file.
         path: String,
+        /// A table of dependencies with the columns `from`, `to` and, if they carry data, `data_mb`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        edges: Option<String>,
         #[serde(flatten)]
         options: TableOptions,
         #[serde(flatten)]
@@ -69,6 +72,11 @@ enum WorkloadType {
         /// The number of machines, for a file that does not start with a line `tasks machines`.
         #[schemars(range(min = 1, max = MAX_RESOURCES))]
         machines: Option<usize>,
+        /// A table of dependencies with the columns `from`, `to` and, if they carry data, `data_mb`. Tasks count from 0.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        edges: Option<String>,
+        #[serde(flatten, skip_serializing_if = "TableOptions::is_default")]
+        options: TableOptions,
     },
     /// A log in the Standard Workload Format, or in the Grid Workloads Format.
     Swf {
@@ -90,6 +98,16 @@ enum WorkloadType {
 }
 
 impl WorkloadType {
+    /// The table of edges and how to read it, if there is one.
+    fn edges(&self) -> Option<(&str, &TableOptions)> {
+        match self {
+            Self::Csv { edges, options, .. } | Self::Etc { edges, options, .. } => {
+                Some((edges.as_ref()?, options))
+            }
+            _ => None,
+        }
+    }
+
     /// The file and how it is sliced, if it is.
     fn slicing(&self) -> Option<(&str, &Slicing, Deferred)> {
         let (path, slicing, deferred) = match self {
@@ -114,10 +132,16 @@ impl WorkloadSpec {
         };
         let log =
             |options: &[&str]| LogSpec::read(&node, path(&[LogSpec::KEYS, Slicing::KEYS, options].concat())?);
+        let edges = node.optional("edges", Node::text)?;
         let tasks = match node.required("type", &format!("one of `{}`", TYPES.join("`, `")))?.word(TYPES)? {
             "synthetic" => WorkloadType::Synthetic(Synthetic::read(&node)?),
             "etc" => WorkloadType::Etc {
-                path: path(&["machines"])?,
+                path: path(
+                    &[&["machines", "edges"][..], if edges.is_some() { TableOptions::KEYS } else { &[] }]
+                        .concat(),
+                )?,
+                edges,
+                options: TableOptions::read(&node)?,
                 machines: node.optional("machines", |node| read_count(node, 1, MAX_RESOURCES))?,
             },
             "swf" => WorkloadType::Swf { log: log(&["class"])?, class: ClassSource::read(&node)? },
@@ -126,7 +150,8 @@ impl WorkloadSpec {
             }
             "batsim" => WorkloadType::Batsim(log(&[])?),
             _ => WorkloadType::Csv {
-                path: path(&[TableOptions::KEYS, Slicing::KEYS].concat())?,
+                path: path(&[&["edges"], TableOptions::KEYS, Slicing::KEYS].concat())?,
+                edges,
                 options: TableOptions::read(&node)?,
                 slicing: Slicing::read(&node)?,
             },
@@ -140,12 +165,19 @@ impl WorkloadSpec {
         let tasks = match &self.tasks {
             WorkloadType::Synthetic(synthetic) => Ok(LoadedTasks::synthetic(synthetic.clone())),
             WorkloadType::Csv { path, options, .. } => csv::read_tasks(&mut loader, path, options),
-            WorkloadType::Etc { path, machines } => etc::read(&mut loader, path, *machines),
+            WorkloadType::Etc { path, machines, .. } => etc::read(&mut loader, path, *machines),
             WorkloadType::Swf { log, class } => swf::read(&mut loader, log, *class),
             WorkloadType::Sacct { log, options } => sacct::read(&mut loader, log, options),
             WorkloadType::Batsim(log) => batsim::read(&mut loader, log),
         };
-        let tasks = tasks.map_err(|error| error.within(&["workload", "path"]))?;
+        let mut tasks = tasks.map_err(|error| error.within(&["workload", "path"]))?;
+        if let Some((name, options)) = self.tasks.edges()
+            && let Tasks::Fixed(workload) = tasks.tasks
+        {
+            let workflow = csv::read_edges(&mut loader, name, options, Arc::unwrap_or_clone(workload));
+            tasks.tasks =
+                Tasks::Fixed(workflow.map_err(|error| error.within(&["workload", "edges"]))?.into());
+        }
         let mut loaded = LoadedTasks { provenance: std::mem::take(&mut loader.provenance), ..tasks };
         if let Some((path, slicing, deferred)) = self.tasks.slicing()
             && let Tasks::Fixed(log) = loaded.tasks

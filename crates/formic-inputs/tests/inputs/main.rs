@@ -2,6 +2,7 @@
 
 mod clusters;
 mod damage;
+mod dependencies;
 mod factors;
 mod generated;
 mod letter_case;

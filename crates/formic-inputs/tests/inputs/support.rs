@@ -120,3 +120,10 @@ pub fn needs(inputs: &Inputs) -> Vec<String> {
         format!("{}{nodes}, {} MB, {} GPUs", task.cores, task.memory_mb, task.gpus)
     })
 }
+
+/// Each edge as `parent>child data_mb`, parent by parent.
+pub fn edges(instance: &Instance) -> Vec<String> {
+    let tasks = instance.workload();
+    let edges = tasks.graph().expect("a workflow").edges();
+    edges.map(|(from, to)| format!("{}>{} {}", tasks.name(from), tasks.name(to.task), to.data_mb)).collect()
+}

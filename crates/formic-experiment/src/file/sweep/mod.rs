@@ -31,7 +31,9 @@ impl Axis {
     fn read(path: &str, written: &Value, top: &Value, folder: &Path) -> Result<Self> {
         let targets = path::targets(path, top)?;
         let is_file = match &comparable(&targets[0])[..] {
-            [section, .., key] => [("workload", "path"), ("resources", "file")].contains(&(section, key)),
+            [section, .., key] => {
+                [("workload", "path"), ("workload", "edges"), ("resources", "file")].contains(&(section, key))
+            }
             _ => false,
         };
         let values = values::read(path, written, is_file.then_some(folder))?;

@@ -15,7 +15,7 @@ pub type Steps = Vec<String>;
 pub fn targets(path: &str, top: &Value) -> Result<Vec<Steps>> {
     let (head, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
     let head = head.to_ascii_lowercase();
-    let known = [SETTINGS, SECTIONS].concat();
+    let known = [&SETTINGS[..], &SECTIONS].concat();
     if ["name", "replications", "sweep"].iter().chain(&OVERALL).any(|&key| key == head) {
         let error = InputError::new(format!("`{head}` is the same for all scenarios, and cannot be swept"));
         return Err(error.remedy("remove this path"));

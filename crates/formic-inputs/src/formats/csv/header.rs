@@ -28,6 +28,10 @@ pub(crate) struct TableOptions {
 impl TableOptions {
     pub const KEYS: &[&str] = &["decimal", "ignore_columns"];
 
+    pub fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+
     pub fn read(node: &Node) -> Result<Self> {
         let mark = |word| if word == "point" { Mark::Point } else { Mark::Comma };
         Ok(Self {
@@ -54,7 +58,7 @@ pub(super) struct Header<F> {
 }
 
 fn field_of<F: Field>(cell: &[u8]) -> Option<&'static FieldInfo<F>> {
-    F::ALL.iter().find(|info| names(cell, info.name))
+    F::COLUMNS.iter().find(|info| names(cell, info.name))
 }
 
 /// Where a header seems to stand.
@@ -139,7 +143,7 @@ impl<F: Field> Header<F> {
         // `1,5` may be two cells, unless the user has said what a comma means in a number.
         let lone_separator = if options.decimal.is_some() { b';' } else { separator };
         if !names_fields
-            && let Some(info) = F::ALL.iter().find(|info| Some(info.field) == F::LONE)
+            && let Some(info) = F::COLUMNS.iter().find(|info| Some(info.field) == F::LONE)
             && let Some(first_row) = lone_number(lines.ahead(), lone_separator)?
         {
             while lines.number() + 1 < first_row && lines.advance()? {}
@@ -218,7 +222,7 @@ impl<F: Field> Header<F> {
 }
 
 fn unknown<F: Field>(cell: &[u8]) -> InputError {
-    let (name, known) = (String::from_utf8_lossy(cell), F::ALL.iter().map(|info| info.name));
+    let (name, known) = (String::from_utf8_lossy(cell), F::COLUMNS.iter().map(|info| info.name));
     if is_number(cell) {
         let remedy = format!("start with a row of names out of `{}`", known.collect::<Vec<_>>().join("`, `"));
         return InputError::new(format!("the table has no header: {} is no column's name", quoted(cell)))

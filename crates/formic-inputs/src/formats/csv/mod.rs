@@ -1,17 +1,20 @@
-//! Tables of tasks and resources, as scripts and spreadsheets save them.
+//! Tables of tasks, edges and resources, as scripts and spreadsheets save them.
 
 mod decimal;
+mod dependencies;
 mod header;
 mod table;
 
 use formic_core::model::WorkloadBuilder;
 use formic_messages::{InputError, Result};
 
+use self::dependencies::After;
+pub(crate) use self::dependencies::read_edges;
 pub(crate) use self::header::TableOptions;
 use self::table::Table;
 pub(crate) use self::table::first_line_with;
 use super::{FileResources, duplicate_task};
-use crate::fields::{Field, ResourceField, TaskField, assumed_work_mi};
+use crate::fields::{Field, ResourceField, TaskField, TaskRow, assumed_work_mi};
 use crate::letter_case::{NameLines, NameList};
 use crate::source::{LoadedTasks, Tasks};
 use crate::text::{Loader, RowLines};
@@ -26,9 +29,10 @@ pub(crate) fn read_tasks(loader: &mut Loader, name: &str, options: &TableOptions
         }
         let (mut builder, mut lines) = (WorkloadBuilder::default(), RowLines::default());
         let (mut without_work, mut without_command) = (None, None);
+        let mut parents = After::default();
         table.for_each_row(
             #[inline(always)]
-            |task, line| {
+            |TaskRow { task, after }, line| {
                 if task.command.is_none() {
                     without_command.get_or_insert(line);
                 }
@@ -39,11 +43,17 @@ pub(crate) fn read_tasks(loader: &mut Loader, name: &str, options: &TableOptions
                     without_work.get_or_insert(line);
                     task.work_mi = assumed_work_mi(task);
                 }
+                if let Some(cell) = after {
+                    parents.push(builder.len(), cell);
+                }
                 lines.push(line);
                 Ok(builder.push(task)?)
             },
         )?;
-        let workload = builder.finish().map_err(|repeat| duplicate_task(&repeat, &lines))?;
+        let mut workload = builder.finish().map_err(|repeat| duplicate_task(&repeat, &lines))?;
+        if table.header.has(TaskField::After) {
+            workload = parents.add_to(workload, &lines)?;
+        }
         let list = |field, names| NameList {
             field,
             names,

@@ -6,7 +6,7 @@ use formic_messages::{InputError, Result, counted, quoted};
 
 use super::decimal::Decimals;
 use super::header::{Column, Header, TableOptions};
-use crate::fields::{Field, FieldInfo, Holds, TaskField, check_name, truth};
+use crate::fields::{Field, FieldInfo, Holds, TaskField, TaskRow, check_name, truth};
 use crate::limits::{MAX_FILE_BYTES, MAX_NAME_BYTES};
 use crate::text::{Cells, Lines, Loader, names, number, utf8};
 
@@ -17,7 +17,7 @@ pub(super) struct Table<'a, F> {
     pub lines: Lines<'a>,
     pub header: Header<F>,
     decimals: Decimals,
-    notes: &'a mut Vec<String>,
+    pub notes: &'a mut Vec<String>,
 }
 
 impl<F: Field> Table<'_, F> {
@@ -87,11 +87,11 @@ impl<F: Field> Table<'_, F> {
                     return Err(error.on_line(if with_ids { line } else { first_line }));
                 }
                 take(&mut record, line).map_err(on_line)?;
-                total_line = (rows > 0 && cells.iter().take(2).any(is_total)).then_some(line);
+                total_line = (rows > 0 && self.header.is_total(&cells)).then_some(line);
                 rows += 1;
             }
         }
-        if rows == 0 {
+        if rows == 0 && F::NEEDS_ROWS {
             let error = InputError::new(format!("the table has no {}s", F::NOUN));
             return Err(error.remedy("give at least one row below the header"));
         } else if let Some(line) = total_line {
@@ -110,9 +110,11 @@ pub(crate) fn first_line_with(file: &Path, options: &TableOptions, field: &str, 
     // A pipe cannot be read again.
     let file = file.to_str().filter(|_| file.is_file())?;
     let search = Table::<TaskField>::read(&mut Loader::new(Path::new("")), file, options, |table| {
-        table.for_each_row(|task, _| match if field == "key" { task.key } else { task.class } {
-            Some(found) if found == name => Err(InputError::default()),
-            _ => Ok(()),
+        table.for_each_row(|TaskRow { task, .. }, _| {
+            match if field == "key" { task.key } else { task.class } {
+                Some(found) if found == name => Err(InputError::default()),
+                _ => Ok(()),
+            }
         })
     });
     search.err()?.line
@@ -205,6 +207,13 @@ impl<F: Field> Header<F> {
         matches!(self.columns[0], Column::Field(FieldInfo { holds: Holds::Text, .. }))
     }
 
+    /// Whether a row is named like one of totals. It may well wait for a task of such a name.
+    fn is_total(&self, cells: &Cells) -> bool {
+        (self.columns.iter().zip(cells.iter()).take(2)).any(|(column, cell)| {
+            is_total(cell) && !matches!(column, Column::Field(FieldInfo { holds: Holds::Ids, .. }))
+        })
+    }
+
     /// Whether a row is a comment, and not an id such as `#2`, a spreadsheet's `#N/A`, or a script.
     fn is_comment(&self, cells: &Cells) -> bool {
         let is_short = cells.len() < self.named();
@@ -257,7 +266,7 @@ impl<F: Field> Header<F> {
                         }
                         Holds::Name(_) => info.field.set_text(&mut record, check_name(info.name, text)?),
                         Holds::Truth => info.field.set_text(&mut record, truth(info.name, text)?),
-                        Holds::Text => info.field.set_text(&mut record, text),
+                        Holds::Text | Holds::Ids => info.field.set_text(&mut record, text),
                     }
                 }
             }
