@@ -166,6 +166,103 @@ pipelines: {{p: {{allocation: mct, dispatcher: time-shared}}}}"
 }
 
 #[test]
+fn a_few_huge_or_late_tasks_among_many_are_all_drawn() {
+    // Five tasks of 4000 s on 32 cores hold over nine tenths of the work, and they alone are late.
+    let task = |task| format!("{task},{}\n", if task % 9000 == 4321 { "4e6,32,100" } else { "1000,1,100" });
+    let folder = Folder::new();
+    folder.write(
+        "tasks.csv",
+        format!("submit_s,work_mi,cores,deadline_s\n{}", String::from_iter((0..45_000).map(task))),
+    );
+    let results = run(&format!(
+        "resources: {{cores: 40}}\nworkload: {{type: csv, path: {:?}}}\npipelines: {{p: {{allocation: mct}}}}",
+        folder.path("tasks.csv")
+    ));
+    let thin_line = |results| Report::of(results).words("gantt-p").contains("A thin line");
+    let sampled =
+        run("resources: {id: r}\nworkload: {type: synthetic, count: 21000, work_mi: 1}\npipelines: {p: {}}");
+    assert_eq!([&results, &sampled].map(thin_line), [false, true]);
+    let digest = digest(&results, 0);
+    let drawn_core_s = 40.0 * seconds(&digest.gantt.rows[0].run, &digest);
+    assert!((drawn_core_s / (5.0 * 4000.0 * 32.0 + 44_995.0) - 1.0).abs() < 0.02, "{drawn_core_s}");
+    let step_s = digest.activity[1].time_s - digest.activity[0].time_s;
+    let running_s: f64 = digest.activity.iter().map(|step| step.running * step_s).sum();
+    assert!((running_s - (5.0 * 4000.0 + 44_995.0)).abs() < 0.01, "{running_s}");
+    assert_eq!((digest.lateness_s, digest.late_share), (vec![3900.0; 5], Some(5.0 / 45_000.0)));
+}
+
+#[test]
+fn lateness_says_that_it_lacks_the_misses_of_the_warm_up() {
+    let results = run("warmup_s: 15\nresources: {id: r}\npipelines: {p: {}}
+workload: {type: synthetic, count: 4, work_mi: 2000, interarrival_s: 10, deadline_s: 1}");
+    let misses = results.runs[0].metrics.get(formic::engine::Metric::DeadlineMisses);
+    assert_eq!((misses, digest(&results, 0).lateness_s.len()), (Some(4.0), 2));
+    assert_says(Report::of(&results).svg("lateness"), &["the count of deadline misses has them"]);
+}
+
+#[test]
+fn ranks_over_two_instances_are_only_linked() {
+    let leads = |counts| {
+        let results = run(&format!(
+            "resources: [{{mips: 100}}, {{mips: 900}}]\nworkload: {{type: synthetic, count: 9, work_mi: 900}}
+pipelines: {{a: {{allocation: mct}}, b: {{allocation: round-robin}}}}
+instances: workload.count\nsweep: {{workload.count: {counts}}}"
+        ));
+        Report::of(&results).shown().contains(&"instances-ranks-makespan-s")
+    };
+    assert_eq!(["[9, 10]", "[9, 10, 11]"].map(leads), [false, true]);
+}
+
+#[test]
+fn activity_begins_with_the_first_ready_task_wherever_it_is_listed() {
+    let folder = Folder::new();
+    folder.write("tasks.csv", "id,work_mi,after\nchild,10000,parent\nparent,10000,\n");
+    let path = folder.path("tasks.csv");
+    let results = run(&format!(
+        "resources: {{id: r}}\nworkload: {{type: csv, path: {path:?}}}\npipelines: {{p: {{}}}}"
+    ));
+    let activity = digest(&results, 0).activity;
+    assert!(
+        activity[0].time_s < 1.0 && activity.iter().all(|step| step.running.round() == 1.0),
+        "{activity:?}"
+    );
+}
+
+#[test]
+fn gpus_are_drawn_in_use_and_waited_for() {
+    // One GPU is used for 10 s, while a task waits that then uses all four for 10 s.
+    let folder = Folder::new();
+    folder.write("tasks.csv", "work_mi,gpus\n10000,1\n10000,4\n");
+    let results = run(&format!(
+        "resources: {{cores: 8, gpus: 4}}\nworkload: {{type: csv, path: {:?}}}
+metrics: [mean_wait_s]\npipelines: {{p: {{queue: fifo, allocation: fcfs, discovery: central}}}}",
+        folder.path("tasks.csv")
+    ));
+    let gpus = digest(&results, 0).gpus.unwrap();
+    let at = |step: usize| [gpus.activity[step].running, gpus.activity[step].waiting].map(f64::round);
+    assert_eq!((gpus.total, at(25), at(75)), (4.0, [1.0, 4.0], [4.0, 0.0]));
+    let report = Report::of(&results);
+    assert_says(&report.words("gpus"), &["GPUs in use", "GPUs waited for", "All GPUs"]);
+    assert_says(&report.words("wait-by-gpus"), &["1 GPU", "4 GPUs"]);
+    let unused =
+        run("resources: {gpus: 4}\nworkload: {type: synthetic, count: 2, work_mi: 1}\npipelines: {p: {}}");
+    assert!(!Report::of(&unused).0.iter().any(|file| file.0.contains("gpus")));
+}
+
+#[test]
+fn resources_stay_in_order_of_their_work_if_one_was_long_down() {
+    let report = Report::of(&run("resources: [{id: up, count: 60}, {id: down, outages: [[20, 90]]}]
+workload: {type: synthetic, count: 6000, work_mi: {exponential: 1000}}
+pipelines: {p: {allocation: fcfs, discovery: central}}"));
+    let svg = roxmltree::Document::parse(report.svg("load")).unwrap();
+    let curve =
+        svg.descendants().filter_map(|node| node.attribute("d")).max_by_key(|path| path.len()).unwrap();
+    let depth = |point: &str| point.split([' ', 'H']).nth(1).unwrap().parse::<f64>().unwrap();
+    let depths = Vec::from_iter(curve.split('L').map(depth));
+    assert!(depths.len() > 10 && depths.is_sorted(), "{curve}");
+}
+
+#[test]
 fn the_worst_ranked_pipeline_is_drawn_beside_one_that_loses_tasks() {
     let slower = (1..=7).map(|index| format!("  p{index}: {{scheduler: {{interval_s: {}}}}}\n", 3 * index));
     let report = Report::of(&run(&format!(

@@ -54,9 +54,10 @@ fn exponent(value: f64) -> i32 {
     libm::log10(value).floor() as i32
 }
 
-/// One figure on its own.
+/// One figure on its own, and so without zeros that only fill a column.
 pub fn rounded(value: f64) -> String {
-    Precision::of(std::iter::once(value)).write(value)
+    let text = Precision::of(std::iter::once(value)).write(value);
+    text.parse::<f64>().ok().filter(|_| PLAIN.contains(&value.abs())).map_or(text, |plain| plain.to_string())
 }
 
 /// A share as a percentage.
@@ -109,6 +110,12 @@ mod tests {
     #[test]
     fn a_small_margin_is_not_shown_as_none() {
         assert_eq!(Precision(1).write_margin(0.0001, 50.0), "0.1");
+    }
+
+    #[test]
+    fn a_lone_figure_has_no_filling_zeros() {
+        let values = [0.1, 10.04, 99.99, 1200.0, 0.12345, 0.0, 3e-10];
+        assert_eq!(values.map(rounded), ["0.1", "10", "100", "1200", "0.123", "0", "3.00e-10"]);
     }
 
     #[test]

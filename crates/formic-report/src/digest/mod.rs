@@ -15,11 +15,11 @@ mod waiting;
 use formic_core::host::{Series, TaskSample};
 use formic_core::model::Instance;
 use formic_core::{Outcome, ResourceId, Task, TaskId, Transfer};
-use formic_engine::{HistorySink, Run, TaskState};
+use formic_engine::{HistorySink, Metric, Run, TaskState};
 use formic_experiment::run::Digest;
 use serde::{Deserialize, Serialize};
 
-pub use self::activity::Activity;
+pub use self::activity::{Activity, GpuUse};
 use self::chain::ChainRecorder;
 pub use self::chain::ChainStep;
 use self::gantt::GanttRecorder;
@@ -46,7 +46,7 @@ pub struct RunDigest {
     pub flow_s: Vec<f64>,
     /// Their waits, likewise.
     pub wait_s: Vec<f64>,
-    /// How long after their deadlines the late ones finished, likewise.
+    /// How long after their deadlines the late ones finished, likewise, but never from a sample.
     pub lateness_s: Vec<f64>,
     /// Their share of the completed tasks that have a deadline.
     pub late_share: Option<f64>,
@@ -56,6 +56,9 @@ pub struct RunDigest {
     pub by_user: Vec<Group>,
     /// Waits by the number of cores; empty if all tasks need the same.
     pub by_cores: Vec<Group>,
+    /// Waits by the number of GPUs, likewise.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub by_gpus: Vec<Group>,
     /// What the waits consisted of.
     pub wait_parts: WaitParts,
     /// The resources of the run.
@@ -66,6 +69,9 @@ pub struct RunDigest {
     pub mean_load: Option<ResourceLoad>,
     /// Tasks waiting and running over time, the warm-up included.
     pub activity: Vec<Activity>,
+    /// The same for GPUs, if tasks used any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gpus: Option<GpuUse>,
     /// The schedule.
     pub gantt: Gantt,
     /// The chain that set the makespan, if the tasks are those of workflows.
@@ -141,33 +147,43 @@ impl Digest for RunDigest {
     fn of(run: &Run, recorder: DigestRecorder) -> Self {
         let DigestRecorder { instance, warmup_s, gantt: mut schedule, chain, waits } = recorder;
         let (grid, count) = (instance.grid(), run.tasks.len());
-        let sample_from = |first: usize| {
-            let sampled =
-                |index| (from_ready(TaskId::new(index), &instance, run), completed_span(&run.tasks[index]));
-            Vec::from_iter(spread(count - first, MAX_SAMPLED_TASKS).map(|offset| sampled(first + offset)))
-        };
-        let all = sample_from(0);
-        let activity = activity::of(&all, count);
+        let sampled =
+            |index| (from_ready(TaskId::new(index), &instance, run), completed_span(&run.tasks[index]));
         let first = instance.tasks().take_while(|&task| grid.task(task).submit_s < warmup_s).count();
-        let sample = if first == 0 { all } else { sample_from(first) };
+        let sample =
+            Vec::from_iter(spread(count - first, MAX_SAMPLED_TASKS).map(|offset| sampled(first + offset)));
+        // Late tasks are often too rare for a sample.
+        let has_deadlines = run.metrics.get(Metric::MeanTardiness).is_some();
+        let (lateness_s, late_share) =
+            if has_deadlines { times::lateness((first..count).map(sampled)) } else { Default::default() };
+        let kept = (schedule.sample.share() * count as f64).round() as usize;
+        let (over_time, weight) = (spread(count, kept).map(sampled), count as f64 / kept as f64);
+        let uses_gpus = run.metrics.get(Metric::GpuUtilization).is_some_and(|share| share > 0.0);
+        let gpus = uses_gpus.then(|| GpuUse {
+            total: grid.resources().map(|resource| f64::from(grid.resource(resource).gpus)).sum(),
+            activity: activity::of(over_time.clone(), |task| weight * f64::from(task.gpus)),
+        });
+        let activity = activity::of(over_time, |_| weight);
         let gantt = schedule.finish(run);
         let (loads, mean_load) = loads::of(&instance, run, |resource| schedule.up_share(resource));
         Self {
             task_count: count - first,
             sampled_tasks: sample.len(),
             warmup_s: Some(warmup_s),
-            flow_s: times::ranked(&sample, times::FLOW),
-            wait_s: times::ranked(&sample, times::WAIT),
-            lateness_s: times::ranked(&sample, times::LATENESS),
-            late_share: times::late_share(&sample),
+            flow_s: times::ranked(sample.iter().filter_map(times::FLOW)),
+            wait_s: times::ranked(sample.iter().filter_map(times::WAIT)),
+            lateness_s,
+            late_share,
             by_priority: times::flow_by_priority(&sample),
             by_user: times::flow_by_user(&sample, grid),
             by_cores: times::wait_by_cores(&sample),
+            by_gpus: times::wait_by_gpus(&sample),
             wait_parts: waits.parts,
             resource_count: grid.resource_count(),
             loads,
             mean_load: Some(mean_load),
             activity,
+            gpus,
             gantt,
             chain: chain.finish(&instance, run),
             series: run.series.clone(),

@@ -1,14 +1,11 @@
 //! Which tasks a digest looks at.
 
-use formic_core::TaskId;
 use formic_core::host::TaskSample;
 use formic_core::model::Instance;
 use formic_engine::{TaskRecord, TaskState};
 
 /// How many tasks of equal size give a steady picture of a schedule.
 const STEADY_TASKS: f64 = 20_000.0;
-/// The tasks from which the spread of sizes is judged.
-const PROBED_TASKS: usize = 2000;
 
 /// A task's start and finish, if it completed.
 #[inline]
@@ -18,7 +15,7 @@ pub fn completed_span(record: &TaskRecord) -> Option<(f64, f64)> {
 
 /// At most `limit` rising positions under `len`, one from each of equal stretches. The place within a
 /// stretch varies, so that a pattern that repeats in the input is not always met at the same point.
-pub fn spread(len: usize, limit: usize) -> impl Iterator<Item = usize> {
+pub fn spread(len: usize, limit: usize) -> impl Iterator<Item = usize> + Clone {
     let count = len.min(limit);
     (0..count).map(move |stretch| {
         let (from, to) = (stretch * len / count, (stretch + 1) * len / count);
@@ -27,18 +24,19 @@ pub fn spread(len: usize, limit: usize) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The tasks that stand for all in a Gantt chart. Where a few hold most of the work, as in logs, it takes more:
-/// the variance of a sum grows with the mean square of its terms.
+/// The tasks that stand for all over time. Where a few hold most of the work, as in logs, it takes more:
+/// the variance of a sum grows with the mean square of its terms. Every task is looked at, since those few are
+/// just what a probe would miss.
 pub fn for_schedule(instance: &Instance) -> TaskSample {
     let (workload, count) = (instance.workload(), instance.tasks().len());
     // The chain that sets the makespan may pass through any task.
     if workload.graph().is_some() {
         return TaskSample::ALL;
     }
-    let (mut probed, mut sum, mut squares) = (0.0, 0.0, 0.0);
-    for task in spread(count, PROBED_TASKS).map(TaskId::new) {
+    let (mut sum, mut squares) = (0.0, 0.0);
+    for task in instance.tasks() {
         let size = workload.work_mi(task) * f64::from(workload.task(task).cores);
-        (probed, sum, squares) = (probed + 1.0, sum + size, squares + size * size);
+        (sum, squares) = (sum + size, squares + size * size);
     }
-    TaskSample::of_share(STEADY_TASKS * (probed * squares / (sum * sum)).max(1.0) / count as f64)
+    TaskSample::of_share(STEADY_TASKS * (squares / (sum * sum)).max(1.0 / count as f64))
 }

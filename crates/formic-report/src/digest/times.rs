@@ -28,21 +28,23 @@ type Time = fn(&Sampled) -> Option<f64>;
 
 pub(super) const FLOW: Time = |(task, span)| Some((*span)?.1 - task.submit_s);
 pub(super) const WAIT: Time = |(task, span)| Some((*span)?.0 - task.submit_s);
-pub(super) const LATENESS: Time = |(task, span)| {
-    let late_s = (*span)?.1 - task.due_s();
-    (late_s > rounding_error(task.due_s())).then_some(late_s)
-};
 
-/// The share of the completed tasks with a deadline that were late, if there are any.
-pub(super) fn late_share(sample: &[Sampled]) -> Option<f64> {
-    let with_deadline =
-        sample.iter().filter(|(task, span)| task.deadline_s.is_some() && span.is_some()).count();
-    (with_deadline > 0).then(|| sample.iter().filter_map(LATENESS).count() as f64 / with_deadline as f64)
+/// How late the late tasks were, at evenly spaced ranks, and their share of the completed ones with a deadline.
+pub(super) fn lateness(tasks: impl Iterator<Item = Sampled>) -> (Vec<f64>, Option<f64>) {
+    let (mut with_deadline, mut late_s) = (0_usize, Vec::new());
+    for (task, span) in tasks {
+        if let Some((_, finish_s)) = span.filter(|_| task.deadline_s.is_some()) {
+            with_deadline += 1;
+            late_s.extend(Some(finish_s - task.due_s()).filter(|&by_s| by_s > rounding_error(task.due_s())));
+        }
+    }
+    let share = (with_deadline > 0).then(|| late_s.len() as f64 / with_deadline as f64);
+    (ranked(late_s.into_iter()), share)
 }
 
 /// The times at evenly spaced ranks, rising.
-pub(super) fn ranked(sample: &[Sampled], time: Time) -> Vec<f64> {
-    let times = sorted(sample.iter(), time);
+pub(super) fn ranked(times: impl Iterator<Item = f64>) -> Vec<f64> {
+    let times = sorted(times);
     let steps = times.len().min(RANKS);
     (1..=steps).map(|step| at_rank(&times, step, steps)).collect()
 }
@@ -56,6 +58,11 @@ pub(super) fn flow_by_priority(sample: &[Sampled]) -> Vec<Group> {
 pub(super) fn wait_by_cores(sample: &[Sampled]) -> Vec<Group> {
     let label = |band: &str| if band == "1" { "1 core".to_owned() } else { format!("{band} cores") };
     in_bands(sample, WAIT, |task| task.cores.into(), label)
+}
+
+pub(super) fn wait_by_gpus(sample: &[Sampled]) -> Vec<Group> {
+    let label = |band: &str| if band == "1" { "1 GPU".to_owned() } else { format!("{band} GPUs") };
+    in_bands(sample, WAIT, |task| task.gpus.into(), label)
 }
 
 pub(super) fn flow_by_user(sample: &[Sampled], grid: &Grid) -> Vec<Group> {
@@ -99,14 +106,14 @@ fn in_bands(
 }
 
 fn group(label: String, sample: &[Sampled], time: Time, belongs: impl Fn(&Task) -> bool) -> Group {
-    let times = sorted(sample.iter().filter(|(task, _)| belongs(task)), time);
+    let times = sorted(sample.iter().filter(|(task, _)| belongs(task)).filter_map(time));
     let percentiles_s =
         (!times.is_empty()).then(|| [5, 25, 50, 75, 95].map(|rank| at_rank(&times, rank, 100)));
     Group { label, percentiles_s }
 }
 
-fn sorted<'a>(tasks: impl Iterator<Item = &'a Sampled>, time: Time) -> Vec<f64> {
-    let mut times = tasks.filter_map(time).collect_vec();
+fn sorted(times: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut times = times.collect_vec();
     // None is negative, so their bits are in their order, and are quicker to compare.
     times.sort_unstable_by_key(|time_s| time_s.to_bits());
     times

@@ -19,7 +19,8 @@ pub fn plot(runs: &Runs) -> Option<Plot> {
     let x = Axis::from_zero("Time past the deadline (s)", [all.into_iter().reduce(f64::max)?]);
     let y = Axis::from_zero("Tasks later than that (%)", shown.runs.iter().map(|run| percent(run)));
     let panel = Panel::new("", &x, &y, shown.runs.iter().rev().flat_map(curve));
-    let caption =
-        format!("How late tasks end, of those that have a deadline and completed.{}", shown.tasks());
+    let mut caption = "How late tasks end, of those that have a deadline and completed.".to_owned();
+    let note = " Tasks of the warm-up are left out, although the count of deadline misses has them.";
+    caption.extend(shown.runs[0].warmup().map(|_| note));
     Some(shown.plot("lateness", caption, vec![panel], shown.curve_keys()))
 }

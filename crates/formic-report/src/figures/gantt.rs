@@ -103,6 +103,7 @@ fn plot(run: &DrawnRun, frame: &Frame) -> Plot {
     };
     let keys = [
         (true, Key::block(Paint::RUNNING, running)),
+        (gantt.sampled_tasks.is_some(), Key::note("A thin line marks the end of a row's last task")),
         (any(|row| &row.failed), Key::block(Paint::FAILED, "Attempts that failed")),
         (any(|row| &row.link), Key::block(Paint::TRANSFER, "Link carrying input")),
         (any(|row| &row.down), Key::block(DOWN, "Down or absent")),
@@ -209,7 +210,7 @@ fn areas(gantt: &Gantt, index: usize, step_s: f64, floor: f64, pixels: f64) -> V
         area(&[&data.link], [BOTTOM, LINK_TOP], row_end_s, Paint::TRANSFER),
     ];
     // A sample may miss the task that ends last in a row, so its end is drawn anyway.
-    let last = data.last.as_ref().map(|(span, _)| {
+    let last = data.last.as_ref().filter(|_| gantt.sampled_tasks.is_some()).map(|(span, _)| {
         Mark::Line(vec![(span.finish_s, row + TOP), (span.finish_s, row + floor)], Paint::RUNNING.pen())
     });
     areas.into_iter().chain([last]).flatten().collect()

@@ -15,8 +15,10 @@ use crate::text::{MAX_NAME, shorten_all};
 pub fn all(standings: &Standings) -> impl Iterator<Item = Plot> {
     let ranking = &standings.ranking;
     let are_level = ranking.ranks.iter().all(|rank| rank.wins == ranking.instances);
-    let profile = profile(standings).map(|plot| plot.aside_if(ranking.instances < 3, "Too few instances"));
-    std::iter::once(mean_ranks(standings).aside_if(are_level, choice::ALIKE)).chain(profile)
+    let plots =
+        std::iter::once(mean_ranks(standings).aside_if(are_level, choice::ALIKE)).chain(profile(standings));
+    let are_few = ranking.instances < 3;
+    plots.map(move |plot| plot.aside_if(are_few, "Too few instances"))
 }
 
 fn names(standings: &Standings, ranks: &[Rank]) -> Vec<String> {

@@ -69,8 +69,9 @@ fn against_capacity(shown: &Shown, shares: &[Vec<Point>]) -> Plot {
 /// Resources of one capacity would all stand on one line, so they are put in order instead.
 fn by_rank(shown: &Shown, shares: &[Vec<Point>]) -> Plot {
     let curve = |(run, shares): (&&DrawnRun, &Vec<Point>)| {
-        let points =
-            run.digest.loads.iter().zip(shares).map(|(load, share)| (load.rank as f64 + 1.0, share.1));
+        // The ranks are of work for capacity, which puts one that was long down too early.
+        let works = shares.iter().map(|share| share.1).sorted_by(|a, b| b.total_cmp(a));
+        let points = run.digest.loads.iter().map(|load| load.rank as f64 + 1.0).zip(works);
         Mark::curve(points.collect(), run.style)
     };
     let (label, count) = ("Resources, busiest first", shown.runs[0].digest.resource_count as f64);

@@ -128,6 +128,7 @@ fn of_schedule(report: &Report, stats: &ScenarioStats, runs: &Runs, metrics: &[M
     let mut plots = Vec::from_iter(ranking.filter(|_| stats.flags.len() > 1 || report.scenarios.len() == 1));
     plots.extend(chain::all(stats, runs));
     plots.extend(parts::of_flow(stats, runs));
+    plots.extend(activity::gpus(runs));
     match metrics.first() {
         Some(Makespan | MeanWorkflow) => plots.extend(resources.chain(tasks)),
         _ => plots.extend(tasks.chain(resources)),

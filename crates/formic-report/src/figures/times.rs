@@ -25,7 +25,11 @@ pub fn flow_by_group(runs: &Runs) -> impl Iterator<Item = Plot> {
 
 pub fn waits(runs: &Runs) -> impl Iterator<Item = Plot> {
     let by_cores = boxes(runs, "wait-by-cores", WAIT, "Waits by the cores needed", |digest| &digest.by_cores);
-    cumulative(runs, "wait", WAIT, "start", |digest| &digest.wait_s).into_iter().chain(by_cores)
+    let by_gpus = boxes(runs, "wait-by-gpus", WAIT, "Waits by the GPUs needed", |digest| &digest.by_gpus);
+    cumulative(runs, "wait", WAIT, "start", |digest| &digest.wait_s)
+        .into_iter()
+        .chain(by_gpus)
+        .chain(by_cores)
 }
 
 /// The steps by which the share of `sorted` values rises to 100%.
