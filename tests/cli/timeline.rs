@@ -97,3 +97,16 @@ fn each_attempt_is_one_complete_event_and_none_overlap_on_a_thread() {
         }
     }
 }
+
+#[test]
+fn exec_writes_one_and_keeps_it_up_to_date() {
+    let folder = Folder::new();
+    folder
+        .write("e.yaml", "resources: {id: here}\nworkload: {type: csv, path: tasks.csv}\npipelines: {p: {}}");
+    folder.write("tasks.csv", "id,work_mi,command\nearly,1,true\n");
+    folder.formic(&["exec", "e.yaml", "--out", "out", "--perfetto"]).ok();
+    assert!(folder.read("out/timeline/s0-p-r0.json").contains("early"));
+    folder.write("tasks.csv", "id,work_mi,command\nearly,1,true\nlater,1,true\n");
+    folder.formic(&["exec", "e.yaml", "--out", "out"]).ok();
+    assert!(folder.read("out/timeline/s0-p-r0.json").contains("later"));
+}

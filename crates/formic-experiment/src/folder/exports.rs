@@ -30,7 +30,8 @@ pub enum Export {
 impl Export {
     pub(super) const ALL: [Self; 4] = [Self::Tasks, Self::Batsim, Self::Curves, Self::Perfetto];
 
-    pub(super) fn folder(self) -> &'static str {
+    /// The folder of its files, with a closing slash.
+    pub fn folder(self) -> &'static str {
         match self {
             Self::Tasks => "tasks/",
             Self::Batsim => "jobs/",

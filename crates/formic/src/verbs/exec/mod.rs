@@ -46,6 +46,9 @@ pub struct Args {
     /// Use --out although it holds something else; completed commands are still skipped
     #[arg(long)]
     force: bool,
+    /// Write the attempts to timeline/RUN.json in the Trace Event format, which Perfetto's viewer reads
+    #[arg(long)]
+    perfetto: bool,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
@@ -87,8 +90,12 @@ pub fn run(args: Args) -> Result<(), Failure> {
             run.series.clone_from(&live.series);
         }
         let wall_s = began.elapsed().as_secs_f64();
-        let results =
-            save_one_run::<RunDigest>(&mut folder, &setup.instance, &run, wall_s, &[Export::Tasks])?;
+        // The timeline of an earlier `exec` must not fall behind the record.
+        let has_timeline =
+            folder.manifest().files.iter().any(|name| name.starts_with(Export::Perfetto.folder()));
+        let timeline = (args.perfetto || has_timeline).then_some(Export::Perfetto);
+        let exports = Vec::from_iter([Export::Tasks].into_iter().chain(timeline));
+        let results = save_one_run::<RunDigest>(&mut folder, &setup.instance, &run, wall_s, &exports)?;
         folder.write_files(&replay::files(&setup, &run))?;
         conclude(&mut folder, &results, args.format.format)
     };
