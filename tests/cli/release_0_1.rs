@@ -61,6 +61,23 @@ fn results_and_records_open_whole() {
 }
 
 #[test]
+fn a_users_files_with_names_that_formic_has_taken_since_are_kept() {
+    let (folder, names) = (with(&[("", "")]), ["sweep/rerun.yaml", "sweep/figures/scenario-0-time.svg"]);
+    names.iter().for_each(|name| _ = folder.write(name, "mine"));
+    for _ in 0..2 {
+        let output = folder.formic(&["report", "sweep"]);
+        assert!(
+            names.iter().all(|name| output.stderr.contains(&format!("{name} is not formic's"))),
+            "{output:?}"
+        );
+        output.ok();
+        assert_eq!(names.map(|name| folder.read(name)), ["mine"; 2]);
+    }
+    assert!(folder.read("sweep/report.html").contains("scenario-0-ranking.svg"));
+    assert!(!folder.read("sweep/manifest.json").contains("rerun.yaml"));
+}
+
+#[test]
 fn shards_merge() {
     let folder = with(&[("shard", "shard")]);
     folder.formic(&["merge", "shard-0", "shard-1", "--out", "merged"]).ok();

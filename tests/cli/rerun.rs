@@ -158,3 +158,22 @@ fn a_users_own_file_of_that_name_is_kept() {
     folder.write("out/rerun.yaml", "mine").formic(&run_into("out", &["--force"])).refused(&["not formic's"]);
     assert_eq!(folder.read("out/rerun.yaml"), "mine");
 }
+
+#[test]
+fn other_inputs_of_the_same_names_are_not_taken_for_the_folders_own() {
+    let folder = project("");
+    folder.formic(&run_into("out", &[])).ok();
+    for name in ["grid", "tasks-a", "tasks-b"] {
+        let path = format!("in/{name}.csv");
+        folder.write(&format!("other/{path}"), folder.read(&path).replace("700", "701"));
+    }
+    fs::rename(folder.path("out"), folder.path("other/out")).unwrap();
+    let rerun = || folder.formic(&["run", "other/out/rerun.yaml", "--out", "again"]);
+    rerun().refused(&["`in/tasks-b.csv` that differs", "a copy"]);
+    folder.write("other/out/copy.yaml", folder.read("other/out/rerun.yaml"));
+    folder.formic(&["run", "other/out/copy.yaml", "--out", "copy"]).ok();
+
+    folder.formic(&["report", "other/out"]).ok();
+    rerun().ok();
+    assert_eq!(folder.read("again/runs.csv"), folder.read("other/out/runs.csv"));
+}

@@ -39,7 +39,7 @@ pub(crate) use manifest::TUNE_PREFIX;
 pub use manifest::{EXEC_PREFIX, FORMAT_VERSION, Manifest};
 use record::JOURNAL;
 pub(crate) use record::{Finished, Records, RunKey, RunRecord, Timing};
-pub use rerun::RERUN;
+pub use rerun::{RERUN, check_rerun};
 pub(crate) use rerun::{input_folder_line, real};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -60,6 +60,8 @@ pub struct ResultFolder {
     manifest: Manifest,
     /// Whether its earlier manifest was damaged, so that a file with a name that formic needs is formic's.
     lost_its_list: bool,
+    /// If it was opened and not claimed, the names that formic would have written, were they not someone else's.
+    spared: Option<BTreeSet<String>>,
 }
 
 impl ResultFolder {
@@ -88,19 +90,20 @@ impl ResultFolder {
             previous.files.get(JOURNAL).into_iter().chain(others).try_for_each(|name| disk.remove(name))?;
         }
         manifest.settle_in(path);
-        let folder = Self { disk, manifest, lost_its_list: previous.lost_its_list };
+        let folder = Self { disk, manifest, lost_its_list: previous.lost_its_list, spared: None };
         folder.write_manifest()?;
         Ok(folder)
     }
 
-    /// Opens a folder that formic has written.
+    /// Opens a folder that formic has written. An earlier release had fewer files, so a user's file may have a
+    /// name that formic wants now. Such a file is [spared](Self::spared).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         Manifest::read(path)?;
         let disk = LockedFolder::lock(path).map_err(Error::refusal)?;
         let manifest = Manifest::read(path)?;
         disk::check_inside(path, &manifest.files)?;
-        Ok(Self { disk, manifest, lost_its_list: false })
+        Ok(Self { disk, manifest, lost_its_list: false, spared: Some(BTreeSet::new()) })
     }
 
     /// Where it is.
@@ -111,6 +114,11 @@ impl ResultFolder {
     /// What it holds.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
+    }
+
+    /// The files that were not written, because someone else's have their names.
+    pub fn spared(&self) -> impl Iterator<Item = &str> {
+        self.spared.iter().flatten().map(String::as_str)
     }
 
     /// Lists files as formic's, before they are written. It refuses any that someone else has put there.
@@ -126,6 +134,13 @@ impl ResultFolder {
 
     /// Writes files, given by their paths in the folder and their contents, as formic's own.
     pub fn write_files(&mut self, files: &[(String, impl AsRef<[u8]>)]) -> Result<(), Error> {
+        let mut files = Vec::from_iter(files);
+        if let Some(spared) = &mut self.spared {
+            let is_foreign = |name: &String| {
+                !self.manifest.files.contains(name) && self.disk.root().join(name).symlink_metadata().is_ok()
+            };
+            spared.extend(files.extract_if(.., |(name, _)| is_foreign(name)).map(|(name, _)| name.clone()));
+        }
         self.reserve(files.iter().map(|(name, _)| name.clone()))?;
         files.iter().try_for_each(|(name, bytes)| {
             self.disk.write(name, |out| out.write_all(bytes.as_ref())).map(drop)
@@ -236,7 +251,9 @@ impl ResultFolder {
     /// Writes [`RERUN`], unless the folder holds a shard or the times of real commands. If the inputs are not
     /// where the manifest says, as after a move, they are looked for in the folders above.
     pub fn write_rerun(&mut self) -> Result<(), Error> {
-        if self.manifest.is_repeatable() && !self.manifest.finds_inputs(self.path()) {
+        // Whoever claims a folder has just read the inputs, so hashing them again would only cost time.
+        let finds = if self.spared.is_some() { Manifest::finds_same_inputs } else { Manifest::finds_inputs };
+        if self.manifest.is_repeatable() && !finds(&self.manifest, self.path()) {
             self.manifest.search_for_inputs(self.disk.root());
             self.write_manifest()?;
         }

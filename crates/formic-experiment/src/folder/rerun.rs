@@ -5,12 +5,32 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::json;
 
-use super::{InputHash, Manifest};
+use super::{Error, InputHash, Manifest};
+use crate::Experiment;
 
 /// The experiment that makes a folder's runs again, relative to the folder.
 pub const RERUN: &str = "rerun.yaml";
 
 const HEADER: &str = "# Makes this folder's runs again. formic writes this file anew, so change a copy.\n";
+
+/// Refuses an `experiment` whose `file` is a result folder's [`RERUN`], if it has read other inputs than that
+/// folder's runs did.
+pub fn check_rerun(file: &Path, experiment: &Experiment) -> Result<(), Error> {
+    let root = real(file).parent().filter(|_| file.ends_with(RERUN)).map(Path::to_owned);
+    let manifest = root.and_then(|root| Manifest::read(&root).ok()).filter(|own| own.files.contains(RERUN));
+    let differs = |input: &&InputHash| {
+        experiment.input_hashes().get(&input.path).is_some_and(|hash| *hash != input.blake3)
+    };
+    let Some(input) = manifest.iter().flat_map(|manifest| &manifest.inputs).find(differs) else {
+        return Ok(());
+    };
+    let problem = format!(
+        "finds a `{}` that differs from the one that its folder's runs were made from; run a copy under another \
+         name, with `input_folder` set to the inputs that you mean",
+        input.path
+    );
+    Err(Error::about(file, problem))
+}
 
 /// The line of an experiment file in the folder `out` that makes its paths start at `inputs`.
 pub(crate) fn input_folder_line(inputs: &Path, out: &Path) -> String {
@@ -67,17 +87,23 @@ impl Manifest {
         self.inputs.iter().all(|input| folder.join(&input.path).exists())
     }
 
+    /// Whether those files also have the contents from which the runs were made.
+    pub(super) fn finds_same_inputs(&self, root: &Path) -> bool {
+        self.has_inputs_in(&self.inputs_from(root).unwrap_or_else(|| root.to_owned()))
+    }
+
+    fn has_inputs_in(&self, folder: &Path) -> bool {
+        self.relative_inputs().all(|input| {
+            let hash = |file| Some(blake3::Hasher::new().update_reader(file).ok()?.finalize().to_hex());
+            let path = Some(folder.join(&input.path)).filter(|path| path.is_file());
+            path.and_then(|path| hash(File::open(path).ok()?)).is_some_and(|hash| *hash == input.blake3)
+        })
+    }
+
     /// Points `input_folder` to the nearest folder above `root` that has the very same inputs, if one does.
     pub(super) fn search_for_inputs(&mut self, root: &Path) {
-        let has_inputs = |folder: &&Path| {
-            self.relative_inputs().all(|input| {
-                let hash = |file| Some(blake3::Hasher::new().update_reader(file).ok()?.finalize().to_hex());
-                let path = Some(folder.join(&input.path)).filter(|path| path.is_file());
-                path.and_then(|path| hash(File::open(path).ok()?)).is_some_and(|hash| *hash == input.blake3)
-            })
-        };
         if self.relative_inputs().next().is_some()
-            && let Some(folder) = real(root).ancestors().find(has_inputs)
+            && let Some(folder) = real(root).ancestors().find(|folder| self.has_inputs_in(folder))
         {
             self.input_folder = Some(relative(folder, root));
         }

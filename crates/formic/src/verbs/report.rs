@@ -58,6 +58,12 @@ pub fn run(args: Args) -> Result<(), Failure> {
     // An earlier release may have left out of its tables what this one prints.
     folder.write_statistics(&results)?;
     draw(&mut folder, &results, with_pdf)?;
+    for name in folder.spared() {
+        output::note(format_args!(
+            "note: {} is not formic's, so it stays as it is; to get formic's, move it and report again",
+            args.folder.join(name).display()
+        ));
+    }
     output::note(format_args!("The report is {}", args.folder.join(formic_report::PAGE).display()));
     Ok(())
 }

@@ -4,6 +4,7 @@ mod args;
 mod slurm;
 
 use formic_experiment::Mode;
+use formic_experiment::folder::check_rerun;
 
 pub use self::args::Args;
 use crate::conclusion::conclude;
@@ -16,6 +17,7 @@ use crate::progress::with_progress;
 pub fn run(args: Args) -> Result<(), Failure> {
     slurm::check_options(&args.sbatch_options)?;
     let experiment = args.job.experiment.load(Mode::Simulate)?;
+    check_rerun(&args.job.experiment.file, &experiment)?;
     output::note(plan(&experiment, Mode::Simulate));
     output::remarks(experiment.notes(), &experiment.warnings());
     let job = Job::new(&experiment, args.options());
