@@ -59,6 +59,8 @@ pub struct History {
     pub downtimes: Vec<Downtime>,
     /// Whether the dispatcher lets running tasks share cores.
     pub shares_cores: bool,
+    /// Whether the allocation strategy is a planner, whose tasks are sent data before they are ready.
+    pub plans_ahead: bool,
     /// The limit on further attempts at a failed task, if there was one.
     pub retries: Option<u32>,
     /// The warm-up that the metrics used.

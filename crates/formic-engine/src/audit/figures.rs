@@ -6,13 +6,21 @@ use formic_core::collections::rounding_error;
 use formic_core::model::{Instance, ResourceSpec};
 use formic_core::{Outcome, Task, TaskId};
 
+use super::dependencies::Dependencies;
 use super::needs::Need;
 use super::nodes::Bill;
 use super::violation::{Violation, at_most, require};
 use crate::{History, Metric, Run, TaskState};
 
-pub(super) fn check(instance: &Instance, run: &Run, history: &History, bill: &Bill) -> Result<(), Violation> {
-    let figures = counts(instance, run).into_iter().chain(times(instance, history));
+pub(super) fn check(
+    instance: &Instance,
+    run: &Run,
+    history: &History,
+    dependencies: &Dependencies,
+    bill: &Bill,
+) -> Result<(), Violation> {
+    let figures = counts(instance, run).into_iter().chain(times(instance, history, dependencies));
+    let figures = figures.chain(workflows(instance, run, history, dependencies));
     for (metric, expected) in figures.chain(usage(instance, history, bill)) {
         let (expected, reported) =
             (Some(expected).filter(|value| value.is_finite()), run.metrics.get(metric));
@@ -50,10 +58,11 @@ fn counts(instance: &Instance, run: &Run) -> [(Metric, f64); 5] {
 }
 
 /// NaN stands for a figure that does not apply, here and below.
-fn times(instance: &Instance, history: &History) -> [(Metric, f64); 9] {
+fn times(instance: &Instance, history: &History, dependencies: &Dependencies) -> [(Metric, f64); 9] {
     let submit_s = |attempt: &Outcome| instance.grid().task(attempt.task).submit_s;
+    let ready_s = |attempt: &Outcome| dependencies.ready_s(attempt.task);
     let measured = || history.attempts.iter().filter(|a| a.succeeded && submit_s(a) >= history.warmup_s);
-    let waits: Vec<_> = measured().filter_map(|a| Some(a.start_s? - submit_s(a))).collect();
+    let waits: Vec<_> = measured().filter_map(|a| Some(a.start_s? - ready_s(a))).collect();
     // Without a matrix, the first match in this order is the fastest.
     let mut by_speed: Vec<_> = instance.grid().resources().collect();
     let speed = |&resource: &_| instance.spec(resource).mips * instance.spec(resource).actual_speed;
@@ -65,8 +74,8 @@ fn times(instance: &Instance, history: &History) -> [(Metric, f64); 9] {
         matches.take(rivals).map(|&resource| instance.true_run_time(id, resource)).fold(f64::NAN, f64::min)
     };
     let slowdowns: Vec<_> =
-        measured().map(|a| ((a.finish_s - submit_s(a)) / shortest_s(a.task).max(10.0)).max(1.0)).collect();
-    let flows: Vec<_> = measured().map(|a| a.finish_s - submit_s(a)).collect();
+        measured().map(|a| ((a.finish_s - ready_s(a)) / shortest_s(a.task).max(10.0)).max(1.0)).collect();
+    let flows: Vec<_> = measured().map(|a| a.finish_s - ready_s(a)).collect();
     let due_s = |attempt: &Outcome| Some(submit_s(attempt) + instance.grid().task(attempt.task).deadline_s?);
     let delays: Vec<_> = measured().filter_map(|a| Some((a.finish_s - due_s(a)?, a.finish_s))).collect();
     let tardiness =
@@ -87,6 +96,38 @@ fn times(instance: &Instance, history: &History) -> [(Metric, f64); 9] {
         (Metric::MeanTardiness, mean(&Vec::from_iter(tardiness))),
         (Metric::UserFairness, mean(&user_means) * mean(&user_means) / mean(&user_squares)),
         (Metric::MeanBoundedSlowdown, mean(&slowdowns)),
+    ]
+}
+
+fn workflows(
+    instance: &Instance,
+    run: &Run,
+    history: &History,
+    dependencies: &Dependencies,
+) -> [(Metric, f64); 3] {
+    let (workload, metrics) =
+        (instance.workload(), [Metric::MeanWorkflow, Metric::Transferred, Metric::LostParents]);
+    if workload.graph().is_none() {
+        return metrics.map(|metric| (metric, f64::NAN));
+    }
+    let mut members: BTreeMap<_, Vec<TaskId>> = BTreeMap::new();
+    instance.tasks().for_each(|task| members.entry(workload.workflow(task)).or_default().push(task));
+    let duration_s = |tasks: &Vec<TaskId>| {
+        let submit_s = Some(workload.task(tasks[0]).submit_s).filter(|&at_s| at_s >= history.warmup_s)?;
+        let later = |last_s: f64, &task| Some(last_s.max(dependencies.completion(task)?.finish_s));
+        Some(tasks.iter().try_fold(submit_s, later)? - submit_s)
+    };
+    let moved_mb = history.attempts.iter().map(|a| dependencies.moved_mb(a.task, a.resource));
+    let orphans = instance.tasks().filter(|&task| {
+        run.tasks[task.index()].state() == TaskState::Failed
+            && dependencies.late_parent(task, f64::INFINITY).is_some()
+    });
+    // A planner's task can be lost on its own account before its ancestor is, and a stopped run counts no cause.
+    let reported = run.metrics.get(Metric::LostParents).filter(|_| history.plans_ahead || run.stopped);
+    [
+        (Metric::MeanWorkflow, mean(&Vec::from_iter(members.values().filter_map(duration_s)))),
+        (Metric::Transferred, moved_mb.sum()),
+        (Metric::LostParents, (orphans.count() as f64).min(reported.unwrap_or(f64::INFINITY))),
     ]
 }
 

@@ -3,11 +3,17 @@
 use formic_core::Outcome;
 use formic_core::model::Instance;
 
+use super::dependencies::Dependencies;
 use super::needs::Need;
 use super::violation::{Violation, at_most, require};
 use crate::{History, Run, TaskState};
 
-pub(super) fn check(instance: &Instance, run: &Run, history: &History) -> Result<(), Violation> {
+pub(super) fn check(
+    instance: &Instance,
+    run: &Run,
+    history: &History,
+    dependencies: &Dependencies,
+) -> Result<(), Violation> {
     let grid = instance.grid();
     require!(
         run.tasks.len() == grid.task_count(),
@@ -18,7 +24,7 @@ pub(super) fn check(instance: &Instance, run: &Run, history: &History) -> Result
     let mut attempts: Vec<(u32, Option<&Outcome>)> = vec![(0, None); grid.task_count()];
     for attempt in &history.attempts {
         let (count, previous) = &mut attempts[attempt.task.index()];
-        check_attempt(instance, attempt, *previous, history.shares_cores)?;
+        check_attempt(instance, attempt, *previous, dependencies, history.shares_cores)?;
         (*count, *previous) = (*count + 1, Some(attempt));
     }
     let mut unmatched = Vec::new();
@@ -65,6 +71,7 @@ fn check_attempt(
     instance: &Instance,
     attempt: &Outcome,
     previous: Option<&Outcome>,
+    dependencies: &Dependencies,
     shares_cores: bool,
 ) -> Result<(), Violation> {
     let grid = instance.grid();
@@ -75,9 +82,14 @@ fn check_attempt(
     require!(previous.is_none_or(|previous| !previous.succeeded), "{} ran after it had completed", subject());
     let free_s = previous.map_or(task.submit_s, |previous| previous.finish_s);
     require!(free_s <= attempt.finish_s, "{} ended before it could be assigned", subject());
+    if let Some(parent) = dependencies.late_parent(attempt.task, attempt.start_s.unwrap_or(attempt.finish_s))
+    {
+        let parent = grid.task_name(parent);
+        return Err(Violation(format!("{} began before its parent `{parent}` had completed", subject())));
+    }
     let Some(start_s) = attempt.start_s else { return Ok(()) };
 
-    let ready_s = free_s + grid.transfer_time(attempt.task, attempt.resource);
+    let ready_s = dependencies.arrival_s(attempt.task, attempt.resource, free_s);
     require!(
         at_most(ready_s, start_s),
         "{} started at {start_s}, but was not there until {ready_s}",

@@ -64,13 +64,14 @@ impl<'a> Simulation<'a> {
         let dispatcher = Component::new(&pipeline.dispatcher, seed, &view);
         let (shares_cores, features) = (dispatcher.inner.shares_cores(), dispatcher.inner.features());
         run.recorder.tally.meter.iter_mut().for_each(|meter| meter.shares_cores = shares_cores);
-        if let Some(history) = &mut run.recorder.history {
-            (history.shares_cores, history.retries) = (shares_cores, scheduler.retries);
-        }
         let waiting = Waiting::new(Component::new(&pipeline.queue, seed, &view));
         let lookups = Lookups::new(Component::new(&pipeline.discovery, seed, &view));
         let mut allocation = Component::new(&pipeline.allocation, seed, &view);
         let plans_ahead = allocation.inner.plans_ahead();
+        if let Some(history) = &mut run.recorder.history {
+            (history.shares_cores, history.plans_ahead) = (shares_cores, plans_ahead);
+            history.retries = scheduler.retries;
+        }
         if plans_ahead {
             allocation.state.context(&view).follow_starts();
             run.scheduler = Scheduler { batch: None, backlog: None, hold_back: None, ..*scheduler };
