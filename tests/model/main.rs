@@ -21,6 +21,7 @@ mod plain_nodes;
 mod plain_policies;
 mod plain_queue;
 mod plain_rules;
+mod planners;
 mod published;
 mod rules;
 mod seen;

@@ -4,6 +4,7 @@ use derive_more::{Deref, DerefMut};
 
 use crate::model::Instance;
 use crate::nodes::Occupancy;
+use crate::planning::LastPlan;
 use crate::view::Request;
 use crate::{Grid, Kind, PlacementRule, ResourceId, Rng, Seed, Stream, TaskId, Transfer, View};
 
@@ -14,12 +15,18 @@ pub struct ComponentState {
     rng: Rng,
     /// Whether it only tries assignments out, so that its notes would mislead.
     pub(crate) is_on_trial: bool,
+    pub(crate) last_plan: LastPlan,
 }
 
 impl ComponentState {
     /// The state of the component of this kind.
     pub fn new(kind: Kind, seed: Seed) -> Self {
-        Self { kind, rng: seed.rng(Stream::Component(kind)), is_on_trial: false }
+        Self {
+            kind,
+            rng: seed.rng(Stream::Component(kind)),
+            is_on_trial: false,
+            last_plan: LastPlan::default(),
+        }
     }
 
     /// What the component is lent for one call.

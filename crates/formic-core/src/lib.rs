@@ -45,6 +45,7 @@ mod network;
 mod nodes;
 pub mod param;
 mod plan;
+pub mod planning;
 mod plugin;
 mod profile;
 pub mod registry;

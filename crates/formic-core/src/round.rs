@@ -28,6 +28,10 @@ pub trait RoundHost {
     fn placements(&self) -> Vec<Placed> {
         Vec::new()
     }
+    /// How many [`placements`](Self::placements) there are.
+    fn placement_count(&self) -> usize {
+        0
+    }
     fn revoke(&mut self) -> Vec<Placed> {
         Vec::new()
     }

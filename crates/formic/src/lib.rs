@@ -23,6 +23,7 @@ use formic_dispatchers as _;
 use formic_grdarr as _;
 use formic_lookup as _;
 use formic_makespan_search as _;
+use formic_planners as _;
 use formic_queues as _;
 
 mod arguments;

@@ -300,6 +300,10 @@ impl RoundHost for Engine<'_> {
         self.standing_placements()
     }
 
+    fn placement_count(&self) -> usize {
+        self.run.tasks.count(TaskState::Planned)
+    }
+
     fn revoke(&mut self) -> Vec<Placed> {
         // A task that was placed in this round must not be pending twice.
         self.rounds.pending.retain(|&task| self.run.tasks.state(task) == TaskState::Offered);

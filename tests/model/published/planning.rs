@@ -1,0 +1,27 @@
+//! The planners on recorded workflows, with 16 related and 8 unrelated machines.
+
+use formic::engine::Metric::Makespan;
+
+use super::{Row, load, rows};
+use crate::support::*;
+
+fn workflow(row: &Row, network: &str) -> Case {
+    let name = &row["instance"];
+    let machines = if name.ends_with("-related") { 16 } else { 8 };
+    let workload = format!("{{type: etc, path: planning/{name}.matrix, edges: planning/{name}.edges.csv}}");
+    load(&format!("{network}\nresources: {{count: {machines}, bandwidth_mbps: 8}}\nworkload: {workload}"))
+        .unwrap()
+}
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs the public data in FORMIC_DATA")]
+fn the_list_rules_match_the_reference() {
+    for row in rows("planning/reference.csv") {
+        let case = workflow(&row, "network: {type: ideal}");
+        for rule in ["heft", "cpop", "peft"] {
+            let [makespan] = figures(&case.clone().with(rule).run(), [Makespan]);
+            let expected: f64 = row[rule].parse().unwrap();
+            assert!((makespan - expected).abs() <= 1e-6, "{rule} on {}: {makespan}", row["instance"]);
+        }
+    }
+}
