@@ -1,5 +1,6 @@
 //! Trying out assignments without making them.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -76,11 +77,29 @@ struct Trial<'a> {
     loads: Vec<(ResourceId, Load)>,
 }
 
-/// A task without a transfer overtakes those in transit, so it is forecast on a plan without them.
+/// A task overtakes those whose transfers end later, so it is forecast on a plan without them.
 struct Plans {
     all: Plan,
     without_transfers: Plan,
-    transfers: Vec<TaskId>,
+    /// In order of arrival, each with the time that it takes.
+    transfers: Vec<(TaskId, f64)>,
+}
+
+impl Plans {
+    /// How many of the `transfers` end no later than one more of `transfer_s`.
+    fn position(&self, transfer_s: f64, view: &View) -> usize {
+        match transfer_s > 0.0 && view.network().is_none() {
+            true => self.transfers.len(),
+            false => self.transfers.partition_point(|&(_, other_s)| other_s <= transfer_s),
+        }
+    }
+
+    /// The plan with only the first `count` of the `transfers`.
+    fn with_transfers(&self, count: usize, view: &View) -> Cow<'_, Plan> {
+        let mut plan = Cow::Borrowed(&self.without_transfers);
+        self.transfers[..count].iter().for_each(|&(task, _)| _ = plan.to_mut().append(view, task));
+        plan
+    }
 }
 
 impl Trial<'_> {
@@ -115,14 +134,19 @@ impl RoundHost for Trial<'_> {
     fn assign(&mut self, task: TaskId, resource: ResourceId) {
         let view = self.view;
         assert!(self.candidates(task).has(resource), "a proposal gave a task to none of its candidates");
-        self.with_plans(resource, |Plans { all, without_transfers, transfers }| {
-            if view.transfer_time(task, resource) > 0.0 {
-                all.append(view, task);
-                transfers.push(task);
+        self.with_plans(resource, |plans| {
+            let transfer_s = view.transfer_time(task, resource);
+            let position = plans.position(transfer_s, view);
+            let is_last = position == plans.transfers.len();
+            if transfer_s > 0.0 {
+                plans.transfers.insert(position, (task, transfer_s));
             } else {
-                without_transfers.append(view, task);
-                all.clone_from(without_transfers);
-                transfers.iter().for_each(|&overtaken| _ = all.append(view, overtaken));
+                plans.without_transfers.append(view, task);
+            }
+            if is_last {
+                plans.all.append(view, task);
+            } else {
+                plans.all = plans.with_transfers(plans.transfers.len(), view).into_owned();
             }
         });
         self.loads.push((resource, view.load(resource)));
@@ -137,9 +161,10 @@ impl RoundHost for Trial<'_> {
     }
 
     fn forecast(&self, task: TaskId, resource: ResourceId) -> Forecast {
-        let has_transfer = self.view.transfer_time(task, resource) > 0.0;
-        self.with_plans(resource, |plans| {
-            if has_transfer { &plans.all } else { &plans.without_transfers }.forecast(self.view, task)
+        let (view, transfer_s) = (self.view, self.view.transfer_time(task, resource));
+        self.with_plans(resource, |plans| match plans.position(transfer_s, view) {
+            ahead if ahead == plans.transfers.len() => plans.all.forecast(view, task),
+            ahead => plans.with_transfers(ahead, view).forecast(view, task),
         })
     }
 

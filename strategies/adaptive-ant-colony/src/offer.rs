@@ -95,7 +95,9 @@ impl Offers {
             if advertised_s > 0.0 { self.pliancy[resource] / (advertised_s * row.stretch) } else { 0.0 };
         (row.free, row.next_free, row.link) =
             (timetable.free(), timetable.next_free(Room::ONE_CORE), timetable.link);
-        self.bounds.set(resource, row.stretch * row.attempts, row.next_free.0, row.link.turn(1.0, 0.0));
+        // Input that takes no time does not wait for a link that a slow sender holds up.
+        let link_free_s = row.link.turn(row.link.transfer_time(1.0), 0.0);
+        self.bounds.set(resource, row.stretch * row.attempts, row.next_free.0, link_free_s);
     }
 
     /// Has later tasks of this round wait behind one that is held for this offer.
