@@ -219,6 +219,9 @@ impl Site<'_> {
         {
             notes.placed(holding.clone(), self);
         }
+        if start_s > now_s && self.starts.get().is_some() {
+            self.request(Request::Waking(resource, now_s));
+        }
         Some(start_s)
     }
 

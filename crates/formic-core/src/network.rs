@@ -13,8 +13,8 @@ pub struct Network {
     links: PerResource<Link>,
     /// By resource; empty if arrivals are known at once.
     shared: Vec<SharedLink>,
-    /// Of the transfers that have been sent ahead for a task, the last to arrive.
-    sent_ahead: FxHashMap<TaskId, Transfer>,
+    /// Where a task's transfers have been sent ahead, and the last of them to arrive.
+    sent_ahead: FxHashMap<TaskId, (ResourceId, Transfer)>,
 }
 
 #[derive(Debug)]
@@ -103,22 +103,23 @@ impl Network {
             sent_s: link.turn(transfer_s, view.now()),
             arrived_s: link.send(transfer_s, view.now()),
         };
-        let last = self.sent_ahead.entry(task).or_insert(sent);
-        if edge.is_none() || sent.arrived_s > last.arrived_s {
-            *last = sent;
+        let last = self.sent_ahead.entry(task).or_insert((resource, sent));
+        if edge.is_none() || (transfer_s > 0.0 && sent.arrived_s > last.1.arrived_s) {
+            *last = (resource, sent);
         }
     }
 
-    /// When what has been sent ahead for `task` will be there, if anything has.
+    /// When what has been sent ahead for `task` will be on `resource`, if it has been sent there.
     #[inline]
-    pub fn sent_ahead_time(&self, task: TaskId, view: &View) -> Option<f64> {
-        self.sent_ahead.get(&task).map(|last| last.arrived_s.max(view.now()))
+    pub fn sent_ahead_time(&self, task: TaskId, resource: ResourceId, view: &View) -> Option<f64> {
+        let (_, last) = self.sent_ahead.get(&task).filter(|&&(to, _)| to == resource)?;
+        Some(last.arrived_s.max(view.now()))
     }
 
     /// The last to arrive of the transfers that were sent ahead for `task`, which is being dispatched.
     #[inline]
     pub fn take_sent_ahead(&mut self, task: TaskId) -> Option<Transfer> {
-        if self.sent_ahead.is_empty() { None } else { self.sent_ahead.remove(&task) }
+        if self.sent_ahead.is_empty() { None } else { self.sent_ahead.remove(&task).map(|(_, last)| last) }
     }
 
     /// Takes the step that is due at [`next_change`](Self::next_change). If all that was sent under a tag has then
@@ -148,6 +149,7 @@ impl Network {
     /// Drops every transfer to `resource`.
     pub fn cancel(&mut self, resource: ResourceId) {
         self.links[resource].free_s = 0.0;
+        self.sent_ahead.retain(|_, (to, _)| *to != resource);
         if let Some(link) = self.shared.get_mut(resource.index()) {
             link.transfers.clear();
             link.steps.clear();

@@ -68,6 +68,8 @@ pub enum Request {
     FollowStarts,
     /// Announce that this task starts there and then.
     Start(TaskId, ResourceId, f64),
+    /// A task has got nodes there and then, and will start once they are awake.
+    Waking(ResourceId, f64),
     /// Give the run a metric of this name.
     Metric(&'static str, f64),
     /// End the run early, and keep what has finished.

@@ -1,6 +1,5 @@
 //! The `space-shared` dispatcher.
 
-use formic_core::collections::earlier;
 use formic_core::model::Column;
 use formic_core::prelude::*;
 
@@ -39,8 +38,8 @@ struct Clock {
     /// If no task can overtake one in transit, a task may take free
     /// cores before its input has arrived and start when it does, which saves an event.
     reserves_ahead: Option<bool>,
-    /// The first start that the engine has yet to hear of.
-    reported_s: Option<f64>,
+    /// Whether a task has got its room, and the engine wants to hear of that at once.
+    has_news: bool,
 }
 
 impl Executor for Clock {
@@ -61,9 +60,7 @@ impl Executor for Clock {
     fn start(&mut self, slot: u32, task: TaskId, resource: ResourceId, start_s: f64, site: &mut Site) -> f64 {
         let finish_s = start_s + site.true_run_time(task, resource);
         self.timeline.push(finish_s, Due::End(slot));
-        if site.report_start(task, resource, start_s) {
-            self.reported_s.get_or_insert(start_s);
-        }
+        self.has_news |= site.report_start(task, resource, start_s);
         finish_s
     }
 
@@ -77,9 +74,9 @@ impl Executor for Clock {
                     self.start_after_other_ends(resource, time_s);
                 }
                 (time_s, Due::Input(resource) | Due::Turn(resource)) => {
-                    self.reported_s = None;
+                    self.has_news = false;
                     queues.start_what_fits(resource, time_s, self, site);
-                    until_s = earlier(until_s, self.reported_s.unwrap_or(until_s));
+                    until_s = if self.has_news { time_s } else { until_s };
                 }
                 (time_s, Due::End(slot)) if queues.finish_of(slot) == Some(time_s) => {
                     return Some(queues.end(slot, time_s, self, site));

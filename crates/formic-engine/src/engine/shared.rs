@@ -38,6 +38,8 @@ pub(super) enum Timer {
     Review(ResourceId),
     /// A task starts.
     Start,
+    /// A task has its room but has yet to start, so the next in a planner's order may go.
+    Turn(ResourceId),
     Wake(Kind),
 }
 
@@ -152,6 +154,9 @@ impl<'a> Shared<'a> {
                 Request::Start(task, resource, start_s) => {
                     self.news.starts.push(start_s, (task, resource));
                     self.timers.push(start_s.max(now_s), Timer::Start);
+                }
+                Request::Waking(resource, time_s) => {
+                    self.timers.push(time_s.max(now_s), Timer::Turn(resource))
                 }
                 Request::Metric(name, value) => {
                     if let Err(cause) = self.recorder.set_metric(kind, name, value) {

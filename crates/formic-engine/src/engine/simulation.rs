@@ -9,7 +9,7 @@ use formic_core::{AllocationStrategy, Event, Features, Kind, Outcome, Reason, Re
 use formic_core::{TaskId, View};
 
 use super::attempts::{Attempts, round_to};
-use super::gate::Gate;
+use super::gate::{Gate, has_lost_parent};
 use super::lookups::Lookups;
 use super::offers::Offers;
 use super::orders::Orders;
@@ -19,6 +19,7 @@ use super::shared::{Component, Shared, Timer};
 use super::steps::Engine;
 use super::waiting::Waiting;
 use crate::faults::{Faults, Presence};
+use crate::metrics::Loss;
 use crate::{Options, Pipeline, Run, RunError, Scheduler, Step, TaskState};
 
 /// Takes every task of `instance` through `pipeline`, and measures the result.
@@ -133,6 +134,11 @@ impl<'a> Simulation<'a> {
     /// What the dispatcher models.
     pub fn features(&self) -> Features {
         self.engine.rules.features
+    }
+
+    /// Whether the pipeline's allocation strategy is a planner.
+    pub fn plans_ahead(&self) -> bool {
+        self.engine.rules.plans_ahead
     }
 
     /// Where `task` is on its way.
@@ -317,12 +323,15 @@ impl<'a> Simulation<'a> {
         let Engine { run, waiting, attempts, .. } = &mut self.engine;
         match timer {
             Timer::Answer(task) => waiting.push(task, run),
+            // A planner's task is looked up before its parents have ended.
+            Timer::Lookup(task) if has_lost_parent(task, run) => run.abandon(task, Loss::LostParent),
             Timer::Lookup(task) => self.engine.look_up(task),
             Timer::Review(resource) => {
                 attempts.review_after_timer(resource, run);
                 waiting.requeue_woken(run);
             }
             Timer::Start => self.announce_starts(),
+            Timer::Turn(resource) => self.engine.orders.review(resource),
             Timer::Wake(kind) => {
                 run.changed |= matches!(kind, Kind::Allocation | Kind::Queue);
                 self.tell(kind, &Event::Wake);

@@ -115,8 +115,10 @@ impl Forecaster {
     ) -> Forecast {
         self.activate(view);
         let (query, link) = (Query::new(task, view), state.network.link(resource, view.now()));
-        let ready_s =
-            state.network.sent_ahead_time(task, view).unwrap_or_else(|| query.ready_time(&link, resource));
+        let ready_s = state
+            .network
+            .sent_ahead_time(task, resource, view)
+            .unwrap_or_else(|| query.ready_time(&link, resource));
         if self.sends_ahead || ready_s < link.free_s {
             return self.plans(state, resource, view).overtaking(
                 state,
