@@ -30,11 +30,15 @@ fn predictable(seed: u64) -> Case {
 fn assert_reservations_hold(case: &Case, seed: u64) {
     let mut simulation = Simulation::new(&case.instance, &case.pipeline, 1.into(), Options::default());
     let mut promised_s = vec![f64::INFINITY; case.instance.tasks().len()];
+    // The order of a `fifo` queue.
+    let mut arrivals = Vec::new();
     while simulation.next_round().is_some() {
+        let is_new = |task: &TaskId| simulation.state(*task) == TaskState::Queued && !arrivals.contains(task);
+        arrivals.extend(Vec::from_iter(case.instance.tasks().filter(is_new)));
         for is_before in [true, false] {
             let waits =
                 |&task: &TaskId| matches!(simulation.state(task), TaskState::Queued | TaskState::Offered);
-            if let Some(first) = case.instance.tasks().find(waits) {
+            if let Some(first) = arrivals.iter().copied().find(waits) {
                 let (round, at_s) = (simulation.round().unwrap(), &mut promised_s[first.index()]);
                 let room_s = |on| round.plan(on).profile().first_fit(&round.demand(first, on)).unwrap().0;
                 let expected_s = round.matches(first).into_iter().map(room_s).fold(f64::INFINITY, f64::min);
@@ -55,8 +59,9 @@ fn assert_reservations_hold(case: &Case, seed: u64) {
 
 #[test]
 fn easy_backfill_never_delays_a_reservation() {
-    for seed in 0..1500 {
-        assert_reservations_hold(&predictable(seed).with_policy(DEFERRING[seed as usize % 2]), seed);
+    for seed in 0..2500 {
+        let case = if seed < 1500 { predictable(seed) } else { predictable(seed).with_workflows(seed) };
+        assert_reservations_hold(&case.with_policy(DEFERRING[seed as usize % 2]), seed);
     }
 }
 
@@ -130,8 +135,9 @@ fn deferring_tasks_changes_no_decision() {
     let nodes = |run: &Run| {
         Vec::from_iter((0..run.tasks.len()).map(|task| run.placement(TaskId::new(task)).cloned()))
     };
-    for seed in 0..1500 {
+    for seed in 0..2200 {
         let case = troubled(seed).scheduler(|scheduler| (scheduler.batch, scheduler.backlog) = (None, None));
+        let case = if seed < 1500 { case } else { case.with_workflows(seed) };
         let case = case.with_policy(DEFERRING[seed as usize % 5]);
         let (fast, plain) = (case.run(), case.clone().hiding_fixed_order().run());
         assert!(

@@ -67,6 +67,7 @@ fn a_makespan_is_that_of_the_plans() {
         compare(Case::generated(seed).with(dispatcher), &mut counts);
         compare(serial(seed).with(dispatcher), &mut counts);
         compare(Case::on_nodes(seed), &mut counts);
+        compare(Case::generated(seed).with(dispatcher).with_workflows(seed), &mut counts);
         if seed % 2 == 1 {
             compare(
                 serial(seed).edited(|resources, _| resources.iter_mut().for_each(let_sleep)),

@@ -29,11 +29,8 @@ impl Plain {
 
     fn ready_time(&self, task: TaskId, resource: ResourceId, view: &View) -> f64 {
         let link_free_s = self.on(resource).map(|job| job.ready_s).fold(view.now(), f64::max);
-        if view.task(task).input_mb > 0.0 {
-            link_free_s + view.transfer_time(task, resource)
-        } else {
-            view.now()
-        }
+        let transfer_s = view.transfer_time(task, resource);
+        transfer_s + if transfer_s > 0.0 && view.network().is_none() { link_free_s } else { view.now() }
     }
 
     fn start_what_fits(&mut self, resource: ResourceId, site: &Site) {
@@ -112,6 +109,10 @@ impl Dispatcher for Plain {
         Forecast { start_s, finish_s: held(&own, start_s).0 }
     }
 
+    fn features(&self) -> Features {
+        Features::default().with(Feature::Network)
+    }
+
     fn backlog(&mut self, resource: ResourceId, view: &View) -> Backlog {
         let waiting = || self.on(resource).filter(|job| job.span.is_none());
         Backlog {
@@ -123,8 +124,9 @@ impl Dispatcher for Plain {
 
 #[test]
 fn both_give_the_same_schedule_under_rules_that_read_forecasts() {
-    for seed in 0..1500 {
+    for seed in 0..2500 {
         let fast = Case::generated(seed).with(["mct", "olb", "min-min", "round-robin"][seed as usize % 4]);
+        let fast = if seed < 1500 { fast } else { fast.with_workflows(seed) };
         let mut plain = fast.clone();
         plain.pipeline.dispatcher = Plugin::<dyn Dispatcher>::new("plain", |_| Box::<Plain>::default());
         assert!(fast.run().tasks == plain.run().tasks, "seed {seed}");
@@ -181,7 +183,7 @@ fn forecast_on_nodes(
 /// What the dispatcher knew at each moment is read from the history of a first run.
 #[test]
 fn forecasts_on_nodes_are_those_worked_out_afresh() {
-    for seed in 0..600 {
+    for seed in 0..900 {
         let mut case = Case::on_nodes(seed).with("mct").edited(|resources, tasks| {
             for spec in resources {
                 (spec.mtbf_s, spec.mttr_s, spec.task_failure_probability) = (None, None, 0.0);
@@ -194,6 +196,7 @@ fn forecasts_on_nodes_are_those_worked_out_afresh() {
             }
         });
         case.pipeline.scheduler.batch = None;
+        let case = if seed < 600 { case } else { case.with_workflows(seed) };
         let (holdings, grid) = (case.run().history.unwrap().holdings, case.instance.grid());
         let mut simulation = Simulation::new(&case.instance, &case.pipeline, 1.into(), Options::default());
         let mut assigned: Vec<(TaskId, ResourceId, f64)> = Vec::new();
@@ -204,8 +207,9 @@ fn forecasts_on_nodes_are_those_worked_out_afresh() {
                 for resource in round.candidates(task) {
                     let here = || assigned.iter().filter(|job| job.1 == resource);
                     let link_s = here().map(|job| job.2).fold(now_s, f64::max);
-                    let transfer_s = grid.transfer_time(task, resource);
-                    let ready_s = if transfer_s > 0.0 { link_s + transfer_s } else { now_s };
+                    let transfer_s = round.transfer_time(task, resource);
+                    let ready_s = transfer_s
+                        + if transfer_s > 0.0 && grid.network().is_none() { link_s } else { now_s };
                     let (mut stays, mut waiting) = (Vec::new(), Vec::new());
                     for &(id, _, other_ready_s) in here() {
                         let held = holdings.iter().find(|holding| holding.task == id).unwrap();

@@ -73,8 +73,9 @@ const RULES: [Rule; 7] = [
 
 #[test]
 fn on_generated_grids() {
-    for seed in 0..400 {
+    for seed in 0..800 {
         let case = Case::generated(seed).with(if seed % 4 == 0 { "time-shared" } else { "space-shared" });
+        let case = if seed < 400 { case } else { case.with_workflows(seed) };
         for (name, plain) in RULES {
             assert!(
                 case.clone().with(name).run().tasks == case.clone().allocating(plain).run().tasks,
@@ -87,8 +88,9 @@ fn on_generated_grids() {
 /// `plain_policies` has the rules that name nodes.
 #[test]
 fn on_generated_nodes() {
-    for seed in 0..300 {
+    for seed in 0..500 {
         let case = Case::on_nodes(seed);
+        let case = if seed < 300 { case } else { case.with_workflows(seed) };
         for &(name, plain) in &RULES[..5] {
             assert!(
                 case.clone().with(name).run().tasks == case.clone().allocating(plain).run().tasks,

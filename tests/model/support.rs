@@ -2,7 +2,8 @@
 
 use formic::Experiment;
 use formic::core::model::{
-    Instance, Platform, ResourceSpec, RunTimeMatrix, TaskSpec, Workload, WorkloadBuilder,
+    Dependency, Instance, NetworkType, Platform, ResourceSpec, RunTimeMatrix, TaskSpec, Workload,
+    WorkloadBuilder,
 };
 use formic::core::{Plugin, Seed, Stream};
 use formic::engine::{Metric, Options, Pipeline, Run, RunError, Scheduler, audit, simulate};
@@ -38,6 +39,28 @@ fn workload(tasks: &[TaskSpec]) -> Workload {
     let mut builder = WorkloadBuilder::default();
     tasks.iter().for_each(|task| builder.push(task).unwrap());
     builder.finish().unwrap()
+}
+
+/// Edges among some tasks, by their positions, with the first position of each workflow. Some parents come after
+/// their children. Sizes are whole.
+pub fn random_workflows(tasks: usize, rng: &mut Rng) -> (Vec<(u32, u32, f64)>, Vec<usize>) {
+    let [has_data, is_shuffled] = [0.8, 0.3].map(|probability| rng.chance(probability));
+    let (mut edges, mut first_rows, mut rows) = (Vec::new(), vec![0], Vec::new());
+    for row in 0..tasks {
+        first_rows.extend((row > 0 && rng.chance(0.1)).then_some(row));
+        let first = first_rows[first_rows.len() - 1];
+        rows.insert(if is_shuffled { first + rng.below(row - first + 1) } else { row }, row as u32);
+    }
+    for position in 0..tasks {
+        let first = *first_rows.iter().rfind(|&&first| first <= position).unwrap();
+        for _ in 0..rng.pick(&[0, 0, 1, 1, 2, 3]).unwrap().min(position - first) {
+            let (from, to) = (rows[first + rng.below(position - first)], rows[position]);
+            let data_mb = if has_data { rng.below(5) as f64 } else { 0.0 };
+            let is_new = edges.iter().all(|&(parent, child, _)| (parent, child) != (from, to));
+            edges.extend(is_new.then_some((from, to, data_mb)));
+        }
+    }
+    (edges, first_rows)
 }
 
 impl Case {
@@ -118,7 +141,38 @@ impl Case {
         case.placing(rng.pick(&PLACEMENTS).unwrap())
     }
 
-    /// The same pipeline on changed resources and tasks.
+    /// Makes its tasks one workflow with these edges: the parent's position, the child's, and the data.
+    pub fn joined(self, edges: &[(u32, u32, f64)]) -> Self {
+        self.workflows(edges, &[0])
+    }
+
+    /// Likewise for several workflows, which begin at these positions.
+    pub fn workflows(self, edges: &[(u32, u32, f64)], first_rows: &[usize]) -> Self {
+        let edges = edges.iter().map(|&(from, to, data_mb)| Dependency { from, to, data_mb }).collect();
+        let workload = self.instance.workload().clone().with_dependencies(edges, first_rows).unwrap();
+        Self { instance: Instance::new(self.instance.platform().clone(), workload).unwrap(), ..self }
+    }
+
+    pub fn on_ideal_network(self) -> Self {
+        let platform = self.instance.platform().clone().with_network(Some(NetworkType::Ideal));
+        Self { instance: Instance::new(platform, self.instance.workload().clone()).unwrap(), ..self }
+    }
+
+    /// Makes [random workflows](random_workflows) of its tasks, half the time on the ideal network. Some links lose
+    /// their limits, so that only a sender can hold them up.
+    pub fn with_workflows(self, seed: u64) -> Self {
+        let rng = &mut Seed::from(seed).rng(Stream::TaskFailures);
+        let case = self.edited(|resources, _| {
+            for spec in resources.iter_mut().filter(|_| rng.chance(0.15)) {
+                (spec.bandwidth_mbps, spec.latency_s) = (None, 0.0);
+            }
+        });
+        let (edges, first_rows) = random_workflows(case.instance.tasks().len(), rng);
+        let case = case.workflows(&edges, &first_rows);
+        if rng.chance(0.5) { case.on_ideal_network() } else { case }
+    }
+
+    /// The same pipeline on changed resources and tasks, without dependencies or a network.
     pub fn edited(self, edit: impl FnOnce(&mut Vec<ResourceSpec>, &mut Vec<TaskSpec>)) -> Self {
         let (mut resources, mut tasks) = (self.instance.platform().resources().to_vec(), self.tasks());
         edit(&mut resources, &mut tasks);
@@ -168,15 +222,70 @@ impl Case {
     }
 
     /// Swaps in a function as the allocation strategy `own`.
-    pub fn allocating(mut self, allocate: impl Fn(&mut Round) + Clone + Send + Sync + 'static) -> Self {
-        struct Own<F>(F);
+    pub fn allocating(self, allocate: impl Fn(&mut Round) + Clone + Send + Sync + 'static) -> Self {
+        self.deciding(allocate, false)
+    }
+
+    /// Likewise, as a planner.
+    pub fn planning(self, allocate: impl Fn(&mut Round) + Clone + Send + Sync + 'static) -> Self {
+        self.deciding(allocate, true)
+    }
+
+    fn deciding(
+        mut self,
+        allocate: impl Fn(&mut Round) + Clone + Send + Sync + 'static,
+        plans_ahead: bool,
+    ) -> Self {
+        struct Own<F>(F, bool);
         impl<F: Fn(&mut Round)> AllocationStrategy for Own<F> {
             fn allocate(&mut self, round: &mut Round) {
                 self.0(round);
             }
+
+            fn plans_ahead(&self) -> bool {
+                self.1
+            }
         }
-        self.pipeline.allocation =
-            Plugin::<dyn AllocationStrategy>::new("own", move |_| Box::new(Own(allocate.clone())));
+        self.pipeline.allocation = Plugin::<dyn AllocationStrategy>::new("own", move |_| {
+            Box::new(Own(allocate.clone(), plans_ahead))
+        });
+        self
+    }
+
+    /// Swaps in a discovery that finds every match in so many seconds.
+    pub fn looking_up_in(mut self, delay_s: fn(TaskId) -> f64) -> Self {
+        struct Slow(fn(TaskId) -> f64);
+        impl ResourceDiscovery for Slow {
+            fn lookup(&mut self, task: TaskId, _: &mut Context) -> Answer {
+                Answer { delay_s: self.0(task), ..Answer::new(Found::Everything) }
+            }
+        }
+        self.pipeline.discovery =
+            Plugin::<dyn ResourceDiscovery>::new("slow", move |_| Box::new(Slow(delay_s)));
+        self
+    }
+
+    /// The same dispatcher as `old`, with only the methods that every dispatcher must have.
+    pub fn declaring_no_more_than_the_default(mut self) -> Self {
+        struct Old(Box<dyn Dispatcher>);
+
+        impl Dispatcher for Old {
+            fn dispatch(&mut self, task: TaskId, resource: ResourceId, site: &mut Site) {
+                self.0.dispatch(task, resource, site);
+            }
+
+            fn next_outcome(&mut self, until_s: f64, site: &mut Site) -> Option<Outcome> {
+                self.0.next_outcome(until_s, site)
+            }
+
+            fn cancel(&mut self, resource: ResourceId, site: &mut Site) -> Vec<Outcome> {
+                self.0.cancel(resource, site)
+            }
+        }
+
+        let dispatcher = self.pipeline.dispatcher.clone();
+        self.pipeline.dispatcher =
+            Plugin::<dyn Dispatcher>::new("old", move |c| Box::new(Old(dispatcher.build(c))));
         self
     }
 

@@ -41,8 +41,9 @@ fn batch(seed: u64) -> Case {
 
 #[test]
 fn a_proposal_is_what_the_strategy_would_have_done() {
-    for (seed, name) in (0..200).zip(["min-min", "sufferage", "mct", "olb", "fcfs"].into_iter().cycle()) {
-        let (direct, mut proposing) = (batch(seed).with(name), batch(seed));
+    for (seed, name) in (0..300).zip(["min-min", "sufferage", "mct", "olb", "fcfs"].into_iter().cycle()) {
+        let mut proposing = if seed < 200 { batch(seed) } else { batch(seed).on_ideal_network() };
+        let direct = proposing.clone().with(name);
         let other = direct.pipeline.allocation.clone();
         proposing.pipeline.allocation =
             Plugin::<dyn AllocationStrategy>::new("proposing", move |_| Box::new(Proposing(other.clone())));
@@ -66,9 +67,10 @@ fn a_proposal_allows_for_nodes_and_sleep() {
 
 #[test]
 fn the_evaluation_of_a_mapping_is_how_it_then_runs() {
-    for seed in 0..200 {
+    for seed in 0..300 {
         let (sender, receiver) = std::sync::mpsc::channel();
-        let case = batch(seed).allocating(move |round| {
+        let case = if seed < 200 { batch(seed) } else { batch(seed).on_ideal_network() };
+        let case = case.allocating(move |round| {
             let tasks = round.all_tasks();
             let mapping =
                 Vec::from_iter(tasks.into_iter().map(|task| (task, ResourceId::new(round.rng().below(4)))));

@@ -6,6 +6,7 @@ use formic::engine::Scheduler;
 use formic::prelude::*;
 
 use crate::plain_nodes::{PLACEMENTS, add_nodes};
+use crate::support::random_workflows;
 
 #[derive(Clone, Debug)]
 pub struct Setup {
@@ -13,6 +14,11 @@ pub struct Setup {
     pub resources: Vec<ResourceSpec>,
     /// In order of submission.
     pub tasks: Vec<TaskSpec<'static>>,
+    /// Each parent with its child and their data.
+    pub edges: Vec<(u32, u32, f64)>,
+    /// The first task of each workflow; none if the tasks are independent.
+    pub first_rows: Vec<usize>,
+    pub is_ideal: bool,
     pub scheduler: Scheduler,
     pub queue: &'static str,
     /// Whether the queue keeps quiet about its fixed order, which changes how the real engine parks.
@@ -135,6 +141,9 @@ impl Setup {
             seed,
             resources,
             tasks,
+            edges: Vec::new(),
+            first_rows: Vec::new(),
+            is_ideal: false,
             scheduler,
             queue: one_of(rng, &["fifo", "priority", "shortest-first", "earliest-deadline"]),
             hides_fixed_order: rng.chance(0.3),
@@ -153,6 +162,27 @@ impl Setup {
         Self { placement: one_of(rng, &PLACEMENTS), ..self }
     }
 
+    /// The same tasks as workflows, half the time on the ideal network.
+    pub fn with_workflows(self) -> Self {
+        let rng = &mut Seed::from(self.seed).rng(Stream::TaskFailures);
+        let (edges, first_rows) = random_workflows(self.tasks.len(), rng);
+        Self { edges, first_rows, is_ideal: rng.chance(0.5), ..self }
+    }
+
+    /// The parents of a task, each with its data.
+    pub fn parents(&self, task: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.edges.iter().filter(move |edge| edge.1 as usize == task).map(|edge| (edge.0 as usize, edge.2))
+    }
+
+    fn remove_task(&mut self, task: usize) {
+        self.tasks.remove(task);
+        self.edges.retain(|&(from, to, _)| from != task as u32 && to != task as u32);
+        for row in self.edges.iter_mut().flat_map(|(from, to, _)| [from, to]) {
+            *row -= u32::from(*row > task as u32);
+        }
+        self.first_rows.iter_mut().for_each(|row| *row -= usize::from(*row > task));
+    }
+
     /// The same case with sizes that are not round, so that no two tasks end together by coincidence.
     pub fn without_ties(mut self) -> Self {
         let rng = &mut Seed::from(self.seed).rng(Stream::Platform);
@@ -160,6 +190,7 @@ impl Setup {
             task.work_mi *= 1.0 + rng.unit() / 8.0;
             task.input_mb *= 1.0 + rng.unit() / 8.0;
         }
+        self.edges.iter_mut().for_each(|edge| edge.2 *= 1.0 + rng.unit() / 8.0);
         // Over a hundred attempts on shared cores, a rounding error would grow past any tolerance.
         for spec in &mut self.resources {
             spec.task_failure_probability = spec.task_failure_probability.min(0.5);
@@ -167,19 +198,20 @@ impl Setup {
         self
     }
 
-    /// Every case that has one task, resource or feature less.
+    /// Every case that has one task, edge, resource or feature less.
     pub fn simpler(&self) -> Vec<Self> {
         let changed = |change: &dyn Fn(&mut Self)| {
             let mut setup = self.clone();
             change(&mut setup);
             setup
         };
-        let mut all =
-            Vec::from_iter((0..self.tasks.len()).rev().map(|i| changed(&|s| _ = s.tasks.remove(i))));
+        let mut all = Vec::from_iter((0..self.tasks.len()).rev().map(|i| changed(&|s| s.remove_task(i))));
+        all.extend((0..self.edges.len()).map(|i| changed(&|s| _ = s.edges.remove(i))));
         if self.resources.len() > 1 {
             all.extend((0..self.resources.len()).map(|i| changed(&|s| _ = s.resources.remove(i))));
         }
-        let features: [fn(&mut Self); 11] = [
+        let features: [fn(&mut Self); 12] = [
+            |s| s.is_ideal = false,
             |s| s.scheduler.interval_s = NonNegative::new(0.0),
             |s| s.scheduler.batch = None,
             |s| s.scheduler.backlog = None,

@@ -2,8 +2,25 @@
 
 use formic::core::model::{ResourceSpec, TaskSpec};
 
+use super::case::Setup;
 use super::nodes::Node;
 use crate::plain_nodes::*;
+
+/// One transfer, with the latencies and the least bandwidth on its way.
+pub struct Route {
+    pub latency_s: f64,
+    pub mbps: f64,
+    pub size_mb: f64,
+}
+
+/// A transfer on a shared link.
+#[derive(Clone, Debug)]
+struct Flow {
+    /// When its latency is over.
+    from_s: f64,
+    /// The seconds for which it still needs the whole link.
+    left_s: f64,
+}
 
 /// A task's stay on a resource.
 #[derive(Clone, Debug)]
@@ -12,7 +29,7 @@ pub struct Job {
     pub spec: TaskSpec<'static>,
     /// When its transfer begins, or began.
     sent_s: f64,
-    /// When its input is there. Under `time-shared`, when its latency is over, until it is.
+    /// When its input and data are there, unless it still has flows.
     ready_s: f64,
     /// Its nodes, once it has them or its strategy has named them.
     pub held: Option<ByNode>,
@@ -20,8 +37,7 @@ pub struct Job {
     placed_s: f64,
     /// Known from then on, and later by the time that its nodes take to wake.
     pub start_s: Option<f64>,
-    /// The seconds for which it still needs the whole link, under `time-shared`.
-    sending_left_s: f64,
+    flows: Vec<Flow>,
     /// The seconds that it needs at full speed.
     run_s: f64,
     /// The part of them that it has had.
@@ -31,7 +47,7 @@ pub struct Job {
 impl Job {
     /// Whether its transfer, its waking or its run has taken any time.
     pub fn has_begun(&self, now_s: f64) -> bool {
-        let is_sent = self.sent_s < now_s && (self.sent_s < self.ready_s || self.sending_left_s > 0.0);
+        let is_sent = self.sent_s < now_s && self.sent_s < self.ready_s;
         is_sent || self.placed_s < now_s
     }
 }
@@ -39,6 +55,7 @@ impl Job {
 pub struct Machine {
     pub spec: ResourceSpec,
     is_time_shared: bool,
+    is_ideal: bool,
     placement: &'static str,
     pub nodes: Vec<Node>,
     pub is_up: bool,
@@ -50,11 +67,11 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(spec: &ResourceSpec, dispatcher: &str, placement: &'static str) -> Self {
+    pub fn new(spec: &ResourceSpec, &Setup { dispatcher, placement, is_ideal, .. }: &Setup) -> Self {
         let (spec, is_time_shared) = (spec.clone(), dispatcher == "time-shared");
         let (nodes, (jobs, clock_s, is_up, has_rounded)) =
             (vec![Node::default(); spec.nodes as usize], Default::default());
-        Self { spec, is_time_shared, placement, nodes, is_up, jobs, clock_s, has_rounded }
+        Self { spec, is_time_shared, is_ideal, placement, nodes, is_up, jobs, clock_s, has_rounded }
     }
 
     pub fn set_up(&mut self, is_up: bool) {
@@ -102,16 +119,20 @@ impl Machine {
         (0..self.nodes.len()).map(|node| asked(node).min(self.spec.cores.into())).collect()
     }
 
-    pub fn add(&mut self, task: usize, spec: TaskSpec<'static>, held: Option<ByNode>) {
-        let (mut sent_s, mut ready_s, mut sending_left_s) = (self.clock_s, self.clock_s, 0.0);
-        if spec.input_mb > 0.0 {
-            let sending_s = self.spec.bandwidth_mbps.map_or(0.0, |mbps| spec.input_mb * 8.0 / mbps);
-            if self.is_time_shared {
-                (ready_s, sending_left_s) = (sent_s + self.spec.latency_s, sending_s);
-            } else {
-                sent_s = self.jobs.iter().map(|job| job.ready_s).fold(sent_s, f64::max);
-                ready_s = sent_s + (self.spec.latency_s + sending_s);
-            }
+    pub fn add(&mut self, task: usize, spec: TaskSpec<'static>, held: Option<ByNode>, routes: &[Route]) {
+        let alone_s = || routes.iter().map(|route| route.latency_s + route.size_mb * 8.0 / route.mbps);
+        let (mut sent_s, mut flows) = (self.clock_s, Vec::new());
+        let mut ready_s = sent_s + alone_s().fold(0.0, f64::max);
+        if self.is_time_shared && !self.is_ideal {
+            flows.extend(routes.iter().filter_map(|route| {
+                Some(Flow {
+                    from_s: sent_s + route.latency_s,
+                    left_s: route.size_mb * 8.0 / self.spec.bandwidth_mbps?,
+                })
+            }));
+        } else if !self.is_ideal && ready_s > sent_s {
+            sent_s = self.jobs.iter().map(|job| job.ready_s).fold(sent_s, f64::max);
+            ready_s = sent_s + alone_s().sum::<f64>();
         }
         let run_s = self.run_time(&spec);
         self.jobs.push(Job {
@@ -122,7 +143,7 @@ impl Machine {
             held,
             placed_s: f64::INFINITY,
             start_s: None,
-            sending_left_s,
+            flows,
             run_s,
             done_s: 0.0,
         });
@@ -131,7 +152,7 @@ impl Machine {
 
     fn start_jobs(&mut self) {
         let is_ready =
-            |job: &Job| job.start_s.is_none() && job.ready_s <= self.clock_s && job.sending_left_s == 0.0;
+            |job: &Job| job.start_s.is_none() && job.ready_s <= self.clock_s && job.flows.is_empty();
         let mut ready = Vec::from_iter((0..self.jobs.len()).filter(|&index| is_ready(&self.jobs[index])));
         ready.sort_by(|&a, &b| self.jobs[a].ready_s.total_cmp(&self.jobs[b].ready_s));
         for index in ready {
@@ -151,15 +172,17 @@ impl Machine {
         }
     }
 
-    fn is_sending(&self, job: &Job) -> bool {
-        job.ready_s <= self.clock_s && job.sending_left_s > 0.0
+    /// When a flow will begin or, if it has, end.
+    fn flow_due_s(&self, flow: &Flow, link_share: f64) -> f64 {
+        if flow.from_s > self.clock_s { flow.from_s } else { self.clock_s + flow.left_s / link_share }
     }
 
     /// The share of full speed at which jobs run, and the share of the link that each transfer has.
     fn shares(&self) -> (f64, f64) {
         let cores = total(&idle(&self.spec))[0];
         let asked = cores - self.left(|job| job.start_s.is_some()).0[0];
-        let transfers = self.jobs.iter().filter(|job| self.is_sending(job)).count();
+        let transfers =
+            self.jobs.iter().flat_map(|job| &job.flows).filter(|flow| flow.from_s <= self.clock_s).count();
         ((cores / asked).min(1.0), 1.0 / transfers.max(1) as f64)
     }
 
@@ -169,8 +192,10 @@ impl Machine {
         match job.start_s {
             Some(_) if self.is_time_shared => Some(self.clock_s + (job.run_s - job.done_s) / pace),
             Some(start_s) => Some(start_s + job.run_s),
-            None if self.is_sending(job) => Some(self.clock_s + job.sending_left_s / link_share),
-            None => Some(job.ready_s).filter(|&ready_s| ready_s > self.clock_s),
+            None => {
+                let flows_s = job.flows.iter().map(|flow| self.flow_due_s(flow, link_share));
+                flows_s.chain(Some(job.ready_s).filter(|&ready_s| ready_s > self.clock_s)).reduce(f64::min)
+            }
         }
     }
 
@@ -192,11 +217,10 @@ impl Machine {
             let is_due = self.due_s(&job).is_some_and(|due_s| due_s <= now_s);
             if let Some(start_s) = job.start_s {
                 job.done_s += (now_s - start_s).clamp(0.0, seconds) * pace;
-            } else if self.is_sending(&job) {
-                job.sending_left_s -= seconds * link_share;
-                if is_due {
-                    (job.ready_s, job.sending_left_s) = (now_s, 0.0);
-                }
+            }
+            job.flows.retain(|flow| flow.from_s > self.clock_s || self.flow_due_s(flow, link_share) > now_s);
+            for flow in job.flows.iter_mut().filter(|flow| flow.from_s <= self.clock_s) {
+                flow.left_s -= seconds * link_share;
             }
             if is_due && job.start_s.is_some() { ended.push(job) } else { staying.push(job) }
         }

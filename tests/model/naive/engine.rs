@@ -5,13 +5,15 @@ use formic::engine::{Metric, TaskState};
 use formic::prelude::{Found, Rng};
 
 use super::case::Setup;
-use super::dispatchers::{Job, Machine};
+use super::dispatchers::{Job, Machine, Route};
 use crate::plain_nodes::ByNode;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Phase {
     #[default]
     Unsubmitted,
+    /// It waits for its parents.
+    Blocked,
     /// Its answer returns at this time.
     Answer(f64),
     /// Its lookup is repeated at this time.
@@ -43,6 +45,10 @@ pub struct Task {
 }
 
 impl Task {
+    pub fn success(&self) -> Option<&Attempt> {
+        self.attempts.iter().find(|attempt| attempt.succeeded)
+    }
+
     pub fn end(&self) -> Option<TaskState> {
         match self.phase {
             Phase::Completed => Some(TaskState::Completed),
@@ -60,6 +66,7 @@ pub struct Attempt {
     pub start_s: Option<f64>,
     pub finish_s: f64,
     pub core_s: f64,
+    pub moved_mb: f64,
     pub succeeded: bool,
 }
 
@@ -101,11 +108,7 @@ impl<'a> Engine<'a> {
         let mut engine = Self {
             setup,
             tasks: vec![Task::default(); setup.tasks.len()],
-            machines: setup
-                .resources
-                .iter()
-                .map(|spec| Machine::new(spec, setup.dispatcher, setup.placement))
-                .collect(),
+            machines: setup.resources.iter().map(|spec| Machine::new(spec, setup)).collect(),
             lookups: Vec::new(),
             breakdowns: breakdowns.collect(),
             now_s,
@@ -138,8 +141,39 @@ impl<'a> Engine<'a> {
             Phase::Unsubmitted => self.setup.tasks[task].submit_s,
             Phase::Answer(time_s) | Phase::Repeat(time_s) => time_s,
             Phase::Retry => self.now_s,
+            Phase::Blocked if self.ready_s(task).is_some() || self.has_lost_parent(task) => self.now_s,
             _ => f64::INFINITY,
         }
+    }
+
+    /// Nothing until all its parents have completed.
+    pub fn ready_s(&self, task: usize) -> Option<f64> {
+        let later = |ready_s: f64, (parent, _): (usize, f64)| {
+            Some(ready_s.max(self.tasks[parent].success()?.finish_s))
+        };
+        self.setup.parents(task).try_fold(self.setup.tasks[task].submit_s, later)
+    }
+
+    fn has_lost_parent(&self, task: usize) -> bool {
+        self.setup
+            .parents(task)
+            .any(|(parent, _)| matches!(self.tasks[parent].phase, Phase::Rejected | Phase::Failed(_)))
+    }
+
+    /// The transfers that a ready task needs on a resource.
+    fn routes(&self, task: usize, to: usize) -> Vec<Route> {
+        let over = |links: &[usize], size_mb| {
+            let specs = || links.iter().map(|&resource| &self.setup.resources[resource]);
+            let mbps = specs().filter_map(|spec| spec.bandwidth_mbps).fold(f64::INFINITY, f64::min);
+            Route { latency_s: specs().map(|spec| spec.latency_s).sum(), mbps, size_mb }
+        };
+        let mut routes = vec![over(&[to], self.setup.tasks[task].input_mb)];
+        for (parent, data_mb) in self.setup.parents(task) {
+            let from = self.tasks[parent].success().unwrap().resource;
+            routes.extend((from != to).then(|| over(&[from, to], data_mb)));
+        }
+        routes.retain(|route| route.size_mb > 0.0);
+        routes
     }
 
     fn next_time(&self) -> f64 {
@@ -202,6 +236,7 @@ impl<'a> Engine<'a> {
     }
 
     fn end_attempt(&mut self, job: Job, resource: usize, succeeded: bool) {
+        let moved_mb = self.routes(job.task, resource).iter().map(|route| route.size_mb).sum();
         let (task, core_s) = (&mut self.tasks[job.task], job.done_s * f64::from(job.spec.cores));
         task.attempts.push(Attempt {
             resource,
@@ -209,6 +244,7 @@ impl<'a> Engine<'a> {
             start_s: job.start_s.filter(|&start_s| start_s <= self.now_s),
             finish_s: self.now_s,
             core_s,
+            moved_mb,
             succeeded,
         });
         let is_given_up = match self.setup.scheduler.retries {
@@ -257,7 +293,7 @@ impl<'a> Engine<'a> {
     fn answer_retry_and_arrive(&mut self) {
         let order = |task: &Task| match task.phase {
             Phase::Answer(_) | Phase::Repeat(_) => (0, task.since),
-            Phase::Retry => (1, 0),
+            Phase::Retry | Phase::Blocked => (1, 0),
             _ => (2, 0),
         };
         while let Some(task) = (0..self.tasks.len())
@@ -266,6 +302,8 @@ impl<'a> Engine<'a> {
         {
             match self.tasks[task].phase {
                 Phase::Unsubmitted if self.matches(task).is_empty() => self.enter(task, Phase::Rejected),
+                _ if self.has_lost_parent(task) => self.enter(task, Phase::Failed(Metric::LostParents)),
+                _ if self.ready_s(task).is_none() => self.enter(task, Phase::Blocked),
                 Phase::Answer(_) => self.enter(task, Phase::Queued),
                 _ => {
                     let phase = self.look_up(task, true);
@@ -372,7 +410,8 @@ impl<'a> Engine<'a> {
         let named = beside_all(resource).filter(|_| self.setup.allocation == "fcfs");
         self.next_in_turn = resource + 1;
         self.enter(task, Phase::Assigned);
-        self.machines[resource].add(task, spec, named);
+        let routes = self.routes(task, resource);
+        self.machines[resource].add(task, spec, named, &routes);
         true
     }
 

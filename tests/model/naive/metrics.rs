@@ -21,12 +21,12 @@ pub fn metrics(run: &Engine) -> Vec<(Metric, Option<f64>)> {
     let (specs, resources) = (&run.setup.tasks, &run.setup.resources);
     let count = |number: usize| Some(number as f64);
     let ended = |phase: Phase| run.tasks.iter().filter(|task| task.phase == phase).count();
-    let causes = [OutOfRetries, OutOfResources, Undiscovered];
+    let causes = [OutOfRetries, OutOfResources, Undiscovered, LostParents];
 
     let attempts = || run.tasks.iter().flat_map(|task| &task.attempts);
     let core_s =
         |counts: &dyn Fn(&Attempt) -> bool| attempts().filter(|a| counts(a)).map(|a| a.core_s).sum::<f64>();
-    let success = |task: usize| run.tasks[task].attempts.iter().find(|attempt| attempt.succeeded);
+    let success = |task: usize| run.tasks[task].success();
     let is_late = |&task: &usize| {
         let flow_s = success(task).map_or(f64::INFINITY, |attempt| attempt.finish_s - specs[task].submit_s);
         specs[task].deadline_s.is_some_and(|deadline_s| flow_s > deadline_s)
@@ -39,8 +39,9 @@ pub fn metrics(run: &Engine) -> Vec<(Metric, Option<f64>)> {
         if let Some(attempt) = success(task) {
             let run_times =
                 run.matches(task).into_iter().map(|resource| run.machines[resource].run_time(spec));
-            let flow_s = attempt.finish_s - spec.submit_s;
-            waits.push(attempt.start_s.unwrap() - spec.submit_s);
+            let ready_s = run.ready_s(task).unwrap();
+            let flow_s = attempt.finish_s - ready_s;
+            waits.push(attempt.start_s.unwrap() - ready_s);
             flows.push(flow_s);
             slowdowns.push((flow_s / run_times.fold(f64::INFINITY, f64::min).max(10.0)).max(1.0));
         }
@@ -59,7 +60,17 @@ pub fn metrics(run: &Engine) -> Vec<(Metric, Option<f64>)> {
     let rent: f64 = nodes().map(|(node, spec)| node.rent(spec, last_s.unwrap_or(0.0))).sum();
     let kwh = last_s.map(|last_s| nodes().map(|(node, _)| node.joules(last_s)).sum::<f64>() / 3.6e6);
 
+    let first_rows = &run.setup.first_rows;
+    let workflows_s = first_rows.iter().enumerate().filter_map(|(position, &first)| {
+        let mut tasks = first..first_rows.get(position + 1).copied().unwrap_or(specs.len());
+        let submit_s = specs[tasks.clone().next()?].submit_s;
+        let last_s = tasks.try_fold(submit_s, |last_s, task| Some(success(task)?.finish_s.max(last_s)))?;
+        (submit_s >= run.setup.warmup_s).then_some(last_s - submit_s)
+    });
+
     let mut all = vec![
+        (MeanWorkflow, mean(workflows_s)),
+        (Transferred, Some(attempts().map(|attempt| attempt.moved_mb).sum())),
         (Energy, kwh.filter(|_| resources.iter().any(|spec| spec.idle_w.is_some()))),
         (Tasks, count(specs.len())),
         (Completed, count(ended(Phase::Completed))),
@@ -84,5 +95,8 @@ pub fn metrics(run: &Engine) -> Vec<(Metric, Option<f64>)> {
         (Messages, Some(run.lookups.iter().map(|lookup| lookup.messages as f64).sum())),
     ];
     all.extend(causes.map(|cause| (cause, count(ended(Phase::Failed(cause))))));
+    for (_, value) in all.iter_mut().filter(|(metric, _)| matches!(metric, Transferred | LostParents)) {
+        *value = value.filter(|_| !first_rows.is_empty());
+    }
     all
 }

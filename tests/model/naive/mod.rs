@@ -1,4 +1,4 @@
-//! The real engine, against a naive one that follows `docs/model.md` with no parking, sharing or caching.
+//! The real engine, against a naive one that follows `docs/model.md` and `docs/workflows.md` with no parking, sharing or caching.
 //!
 //! The two have only the random draws in common. Where they disagree, the page says which is wrong. The naive one
 //! leaves out forecasts, and the limits that take a hundred breakdowns or a hundred lookups of an index that is down.
@@ -40,6 +40,9 @@ fn last_first(round: &mut Round) {
 
 fn real_case(setup: &Setup) -> Case {
     let case = Case::new(&setup.resources, &setup.tasks).with(setup.queue).with(setup.dispatcher);
+    let case =
+        if setup.first_rows.is_empty() { case } else { case.workflows(&setup.edges, &setup.first_rows) };
+    let case = if setup.is_ideal { case.on_ideal_network() } else { case };
     let case = if setup.dispatcher == "space-shared" { case.placing(setup.placement) } else { case };
     let mut case = match setup.allocation {
         "last-first" => case.allocating(last_first),
@@ -124,6 +127,14 @@ fn the_engines_agree_under_time_sharing() {
 fn the_engines_agree_on_nodes_sleep_energy_and_rent() {
     let dispatcher = |seed| if seed % 8 == 0 { "time-shared" } else { "space-shared" };
     hold_to_the_naive_engine((0..2000).map(|seed| Setup::generated(seed, dispatcher(seed)).with_nodes()));
+}
+
+#[test]
+fn the_engines_agree_on_workflows_and_the_ideal_network() {
+    hold_to_the_naive_engine((0..4000).map(|seed| {
+        let setup = Setup::generated(seed, if seed % 2 == 0 { "time-shared" } else { "space-shared" });
+        if seed % 5 == 0 { setup.with_nodes() } else { setup }.with_workflows()
+    }));
 }
 
 /// The first task fills the resource when it joins. The second is renewed then, and again after the outage.
