@@ -1,7 +1,11 @@
 //! One small experiment, held in memory.
 
+use std::ops::Range;
+
 use formic_core::Feature;
-use formic_core::model::{Instance, Platform, ResourceSpec, TaskSpec, WorkloadBuilder};
+use formic_core::model::{
+    Dependency, Instance, NetworkType, Platform, ResourceSpec, TaskSpec, WorkloadBuilder,
+};
 use formic_engine::{Options, Pipeline, Run, Simulation, catch_panic, simulate};
 
 use crate::Subject;
@@ -15,6 +19,10 @@ pub struct Case {
     pub resources: Vec<ResourceSpec>,
     /// The tasks.
     pub tasks: Vec<TaskSpec<'static>>,
+    /// The dependencies, by position in `tasks`. If there are any, all tasks form one workflow.
+    pub edges: Vec<Dependency>,
+    /// How fast transfers go, if that is not left to the dispatcher.
+    pub network: Option<NetworkType>,
     /// The components and the scheduler's settings.
     pub pipeline: Pipeline,
 }
@@ -32,21 +40,36 @@ impl Case {
             seed: 1,
             resources: resources.into_iter().collect(),
             tasks: tasks.into_iter().collect(),
+            edges: Vec::new(),
+            network: None,
             pipeline: subject.into().plain_pipeline(),
         }
+    }
+
+    /// The same case with these edges: the positions of a parent and its child in `tasks`, and the `data_mb`.
+    #[must_use]
+    pub fn with_edges(self, edges: impl IntoIterator<Item = (u32, u32, f64)>) -> Self {
+        let edges = edges.into_iter().map(|(from, to, data_mb)| Dependency { from, to, data_mb });
+        Self { edges: edges.collect(), ..self }
     }
 
     /// Its platform and workload, joined.
     ///
     /// # Panics
-    /// If a field is out of range, or an id is used twice.
+    /// If a field is out of range, an id is used twice, or the edges form a cycle.
     pub fn instance(&self) -> Instance {
         let mut workload = WorkloadBuilder::default();
         for task in &self.tasks {
             workload.push(task).expect("every task of a case must be valid");
         }
         let platform = Platform::new(self.resources.clone()).expect("resources need ids of their own");
-        Instance::new(platform, workload.finish().expect("tasks need ids of their own"))
+        let mut workload = workload.finish().expect("tasks need ids of their own");
+        if !self.edges.is_empty() {
+            workload = workload
+                .with_dependencies(self.edges.clone(), &[0])
+                .unwrap_or_else(|cycle| panic!("{cycle}"));
+        }
+        Instance::new(platform.with_network(self.network), workload)
             .expect("a workload without a matrix fits any platform")
     }
 
@@ -67,15 +90,43 @@ impl Case {
         }
     }
 
+    /// Takes out these tasks with their edges.
+    pub(crate) fn remove_tasks(&mut self, rows: Range<usize>) {
+        let (first, count) = (rows.start as u32, self.tasks.drain(rows).len() as u32);
+        self.edges
+            .retain(|edge| [edge.from, edge.to].iter().all(|row| !(first..first + count).contains(row)));
+        for row in self.edges.iter_mut().flat_map(|edge| [&mut edge.from, &mut edge.to]) {
+            *row -= if *row > first { count } else { 0 };
+        }
+    }
+
+    /// What `ask` finds out from the components once they are built.
+    fn built<T: Default>(&self, ask: impl Fn(&Simulation) -> T) -> T {
+        let instance = self.instance();
+        let build =
+            || Ok(ask(&Simulation::new(&instance, &self.pipeline, self.seed.into(), Options::default())));
+        // A component that panics when it is built is reported by the first run.
+        catch_panic(build).unwrap_or_default()
+    }
+
+    /// Whether it has a planner whose order the dispatcher cannot keep.
+    pub(crate) fn lacks_order(&self) -> bool {
+        self.built(|simulation| simulation.plans_ahead() && !simulation.features().has(Feature::Order))
+    }
+
+    /// Leaves only the order of tasks, and links that follow the dispatcher's own rule.
+    pub(crate) fn remove_data_and_network(&mut self) {
+        self.edges.iter_mut().for_each(|edge| edge.data_mb = 0.0);
+        self.network = None;
+    }
+
     /// The same without what its dispatcher does not model.
     pub(crate) fn cut_down(mut self) -> Self {
-        let instance = self.instance();
-        let build = || {
-            Ok(Simulation::new(&instance, &self.pipeline, self.seed.into(), Options::default()).features())
-        };
-        // A component that panics when it is built is reported by the first run.
-        let features = catch_panic(build).unwrap_or_default();
+        let features = self.built(|simulation| simulation.features());
         let lacks = |feature| !features.has(feature);
+        if lacks(Feature::Network) {
+            self.remove_data_and_network();
+        }
         for task in &mut self.tasks {
             task.input_mb = if lacks(Feature::Input) { 0.0 } else { task.input_mb };
             task.cores = if lacks(Feature::MultiCore) { 1 } else { task.cores };

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use formic_core::Kind;
 
 use crate::contract::Contract;
-use crate::generate::{self, Size};
+use crate::generate::{self, Extras, Size};
 use crate::rule::{Breach, MANY_REPEATS};
 use crate::{Case, Failure, Rule, Subject, shrink};
 
@@ -59,7 +59,8 @@ impl Check {
         }
     }
 
-    /// How many small cases to generate; 200 by default. Half as many again have nodes.
+    /// How many small cases to generate; 200 by default. Half as many again have nodes, and as many as those are
+    /// workflows.
     pub fn cases(self, cases: usize) -> Self {
         Self { cases, ..self }
     }
@@ -69,7 +70,7 @@ impl Check {
         Self { seed, ..self }
     }
 
-    /// Leaves out the three large cases, for a component that is slow by design.
+    /// Leaves out the four large cases, for a component that is slow by design.
     pub fn without_huge_rounds(self) -> Self {
         Self { bursts: &[], ..self }
     }
@@ -80,7 +81,8 @@ impl Check {
     }
 
     /// Adds to [`Rule::Forecasts`] that each task starts and ends as forecast when it was assigned, if estimates
-    /// are true, nothing fails, every task has work, and either all have input or none.
+    /// are true, nothing fails, every task has work, either all have input or none, no edge has data, and there is
+    /// no `network`.
     pub fn exact_forecasts(self) -> Self {
         Self { has_exact_forecasts: true, ..self }
     }
@@ -115,10 +117,15 @@ impl Check {
                 Size::UpTo { resources: up_to(8), tasks: up_to(40) }
             })
         };
-        let plain = growing(self.cases).chain(self.bursts.iter().copied()).map(|size| (size, false));
-        let with_nodes = growing(self.cases.div_ceil(2)).chain(self.bursts.first().copied());
-        for (number, (size, has_nodes)) in (0..).zip(plain.chain(with_nodes.map(|size| (size, true)))) {
-            let case = generate::case(&self.subject, self.seed, number, size, has_nodes).cut_down();
+        let plain = growing(self.cases).chain(self.bursts.iter().copied()).map(|size| (size, Extras::None));
+        let with = |extras| {
+            let sizes = growing(self.cases.div_ceil(2)).chain(self.bursts.first().copied());
+            sizes.map(move |size| (size, extras))
+        };
+        for (number, (size, extras)) in
+            (0..).zip(plain.chain(with(Extras::Nodes)).chain(with(Extras::Workflow)))
+        {
+            let case = generate::case(&self.subject, self.seed, number, size, extras).cut_down();
             if let Err(breach) = verifier.verify(contract, &case) {
                 return Err(self.shrink(case, breach, contract, &mut verifier).into());
             }

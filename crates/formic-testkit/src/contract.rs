@@ -53,7 +53,8 @@ fn completes(case: &Case, instance: &Instance, run: &Run) -> Result<(), Breach> 
             grid.resource(resource).matches(&grid.task(task))
                 && (spec.is_intermittent() || spec.task_failure_probability > 0.0)
         };
-        if record.state() == TaskState::Failed && !grid.resources().any(may_fail) {
+        let was_ready = || run.ready_s(instance, task).is_some();
+        if record.state() == TaskState::Failed && was_ready() && !grid.resources().any(may_fail) {
             let how = match record.attempts() {
                 _ if run.stopped => "a component stopped the run".to_owned(),
                 0 => "no lookup found one".to_owned(),

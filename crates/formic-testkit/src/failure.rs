@@ -23,19 +23,18 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// Writes the case into `folder` as `experiment.yaml` and `tasks.csv`, and gives the first one's path.
+    /// Writes the case into `folder` as `experiment.yaml`, `tasks.csv` and, for a workflow, `edges.csv`. Gives the
+    /// first one's path.
     pub fn write(&self, folder: &Path) -> io::Result<PathBuf> {
         fs::create_dir_all(folder)?;
-        fs::write(folder.join(replay::TASKS_FILE), replay::tasks(&self.case))?;
-        let path = folder.join("experiment.yaml");
-        fs::write(&path, replay::experiment(&self.case))?;
-        Ok(path)
+        replay::files(&self.case).iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+        Ok(folder.join(replay::EXPERIMENT_FILE))
     }
 
     /// Writes the case beside the test's executable, and says how to replay it.
     pub(crate) fn save(&self) -> io::Result<String> {
         let mut hasher = DefaultHasher::new();
-        (replay::experiment(&self.case), replay::tasks(&self.case)).hash(&mut hasher);
+        replay::files(&self.case).hash(&mut hasher);
         let name = self.subject.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let builds = std::env::current_exe()?.ancestors().nth(2).map(Path::to_owned).unwrap_or_default();
         let path = self.write(&builds.join(format!("replays/{name}-{:08x}", hasher.finish() as u32)))?;
@@ -56,11 +55,7 @@ impl fmt::Display for Failure {
         if self.rule == Rule::Repeats {
             writeln!(out, "Look for a HashMap or HashSet, a clock, a static, or chance not from `rng()`.")?;
         }
-        let files = [
-            ("experiment.yaml", replay::experiment(&self.case)),
-            (replay::TASKS_FILE, replay::tasks(&self.case)),
-        ];
-        for (name, text) in files {
+        for (name, text) in replay::files(&self.case) {
             writeln!(out, "\n{name}:")?;
             text.lines().take(MAX_LINES).try_for_each(|line| writeln!(out, "    {line}"))?;
             if let more @ 1.. = text.lines().skip(MAX_LINES).count() {

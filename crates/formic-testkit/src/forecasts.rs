@@ -26,6 +26,7 @@ pub fn come_true(case: &Case) -> Result<(), Breach> {
     let (mut case, has_input) = (case.clone(), case.tasks.iter().any(|task| task.input_mb > 0.0));
     // A strategy may name other nodes than the dispatcher would have picked.
     case.pipeline.allocation = partner("random");
+    case.remove_data_and_network();
     for task in &mut case.tasks {
         (task.work_mi, task.estimate_mi) = (task.work_mi.max(1.0), None);
         task.input_mb = task.input_mb.max(f64::from(has_input));
@@ -118,11 +119,14 @@ impl Probe {
             let (task, resource) = (round.task_name(task), round.resource_name(resource));
             format!("at {} s, the {what} for task `{task}` on `{resource}`", round.now())
         };
+        // Whether transfers wait for each other is up to the dispatcher.
+        let input_s = round.resource(resource).link().transfer_time(round.task(task).input_mb);
+        let edges_s = round.data_of(task).map(|(from, data_mb)| round.edge_time(data_mb, from, resource));
         let faults = [
             (start_s.is_finite() && finish_s.is_finite(), "which is not finite"),
             (
-                is_at_most(round.now() + round.transfer_time(task, resource), start_s),
-                "which starts before the task and its input can be there",
+                is_at_most(round.now() + edges_s.fold(input_s, f64::max), start_s),
+                "which starts before the task, its input and its data can be there",
             ),
             (
                 is_at_most(start_s + round.run_time(task, resource), finish_s),

@@ -3,7 +3,7 @@
 //! Each case turns on only some aspects, because a fault often hides when all are on at once. Values
 //! come from short lists, so that ties and simultaneous events are common.
 
-use formic_core::model::{ResourceSpec, TaskSpec};
+use formic_core::model::{Dependency, NetworkType, ResourceSpec, TaskSpec};
 use formic_core::param::{Count, NonNegative};
 use formic_core::{Rng, Seed, Stream};
 use formic_engine::Scheduler;
@@ -43,8 +43,17 @@ pub enum Size {
     },
 }
 
+/// What a case has beyond independent tasks on plain resources.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Extras {
+    None,
+    Nodes,
+    /// Dependencies, often with the ideal network, and sometimes with nodes.
+    Workflow,
+}
+
 /// The case with this number. The same arguments always give the same case.
-pub fn case(subject: &Subject, seed: u64, number: u64, size: Size, has_nodes: bool) -> Case {
+pub fn case(subject: &Subject, seed: u64, number: u64, size: Size, extras: Extras) -> Case {
     let mut draws = Draws(Seed { experiment: seed, replication: number }.rng(Stream::Workload));
     let (resources, tasks, is_burst) = match size {
         Size::UpTo { resources, tasks } => (1 + draws.0.below(resources), 1 + draws.0.below(tasks), false),
@@ -65,13 +74,22 @@ pub fn case(subject: &Subject, seed: u64, number: u64, size: Size, has_nodes: bo
         draws.pick(DISPATCHERS),
     ];
     let scheduler = if is_burst { Scheduler::default() } else { scheduler(&mut draws) };
-    if has_nodes {
+    if extras == Extras::Nodes || (extras == Extras::Workflow && draws.0.chance(0.25)) {
         add_nodes(&mut resources, &mut tasks, is_burst, &mut draws);
         partners[2] = draws.sometimes(0.25, CLUSTER_ALLOCATIONS).unwrap_or(partners[2]);
         partners[3] = draws.sometimes(0.4, PLACEMENTS).unwrap_or(partners[3]);
     }
     let pipeline = subject.with_partners(partners, scheduler);
-    Case { seed: draws.0.below(1000) as u64, resources, tasks, pipeline }
+    let seed = draws.0.below(1000) as u64;
+    let mut case = Case { seed, resources, tasks, edges: Vec::new(), network: None, pipeline };
+    if extras == Extras::Workflow {
+        add_workflow(&mut case, &mut draws);
+    }
+    if case.lacks_order() {
+        partners[3] = DISPATCHERS[0];
+        case.pipeline = subject.with_partners(partners, scheduler);
+    }
+    case
 }
 
 fn scheduler(draws: &mut Draws) -> Scheduler {
@@ -206,6 +224,40 @@ fn add_nodes(resources: &mut [ResourceSpec], tasks: &mut [TaskSpec], is_burst: b
         task.exclusive = draws.vary(exclusive, false, &[false, false, true]);
         task.resource = draws.maybe(named, ids);
     }
+}
+
+/// Joins the tasks by edges, and gives resources the links to carry their data.
+fn add_workflow(case: &mut Case, draws: &mut Draws) {
+    let [data, ideal, shuffled, narrow] = [0.8, 0.4, 0.3, 0.5].map(|probability| draws.0.chance(probability));
+    // Edges lead forward in this order. If it is not that of the tasks, parents are submitted after their children.
+    let mut rows = Vec::new();
+    for row in 0..case.tasks.len() {
+        rows.insert(if shuffled { draws.0.below(row + 1) } else { row }, row as u32);
+    }
+    for position in 1..rows.len() {
+        for _ in 0..draws.pick(&[0, 0, 1, 1, 2, 3]) {
+            let from = rows[position - 1 - draws.0.below(if narrow { position.min(3) } else { position })];
+            let (to, data_mb) = (rows[position], draws.vary(data, 0.0, &[0.0, 1.0, 1.0, 4.0, 10.0]));
+            let is_new = case.edges.iter().all(|edge| (edge.from, edge.to) != (from, to));
+            case.edges.extend(is_new.then_some(Dependency { from, to, data_mb }));
+        }
+    }
+    for spec in case.resources.iter_mut().filter(|_| data) {
+        spec.bandwidth_mbps = draws.sometimes(0.8, &[8.0, 8.0, 80.0, 100.0]);
+        spec.latency_s = draws.pick(&[0.0, 0.0, 0.1, 1.0]);
+    }
+    // A task that nothing matches takes all its descendants with it, which would leave little to test.
+    let instance = case.instance();
+    for (task, spec) in instance.tasks().zip(&mut case.tasks) {
+        let grid = instance.grid();
+        let has_match = grid.resources().any(|resource| grid.resource(resource).matches(&grid.task(task)));
+        if !has_match && draws.0.chance(0.9) {
+            let TaskSpec { submit_s, work_mi, estimate_mi, input_mb, .. } = *spec;
+            let class = CLASSES.iter().copied().find(|&class| class == case.resources[0].class);
+            *spec = TaskSpec { submit_s, work_mi, estimate_mi, input_mb, class, ..TaskSpec::default() };
+        }
+    }
+    case.network = ideal.then_some(NetworkType::Ideal);
 }
 
 struct Draws(Rng);

@@ -8,7 +8,9 @@ use serde_json::{Map, Value, json};
 
 use crate::Case;
 
-pub const TASKS_FILE: &str = "tasks.csv";
+pub const EXPERIMENT_FILE: &str = "experiment.yaml";
+const TASKS_FILE: &str = "tasks.csv";
+const EDGES_FILE: &str = "edges.csv";
 
 /// The named fields of an item, as a map.
 macro_rules! fields {
@@ -28,13 +30,21 @@ fn task_fields(task: &TaskSpec) -> Map<String, Value> {
         priority deadline_s user class key resource)
 }
 
+/// The name and the text of each file.
+pub fn files(case: &Case) -> Vec<(&'static str, String)> {
+    let mut files = vec![(EXPERIMENT_FILE, experiment(case)), (TASKS_FILE, tasks(case))];
+    files.extend((!case.edges.is_empty()).then(|| (EDGES_FILE, edges(case))));
+    files
+}
+
 /// The experiment file, which leaves out whatever is at its default.
-pub fn experiment(case: &Case) -> String {
+fn experiment(case: &Case) -> String {
     let pipeline = &case.pipeline;
     let scheduler =
         |scheduler: Scheduler| fields!(scheduler; interval_s batch backlog hold_back retries lookup_retry_s);
     let mut text = format!("seed: {}\n{}", case.seed, resources(case));
-    text += &format!("workload: {{type: csv, path: {TASKS_FILE}}}\n");
+    let edges = if case.edges.is_empty() { String::new() } else { format!(", edges: {EDGES_FILE}") };
+    text += &format!("workload: {{type: csv, path: {TASKS_FILE}{edges}}}\n");
     if pipeline.scheduler != Scheduler::default() {
         let changed = changed(scheduler(pipeline.scheduler), &scheduler(Scheduler::default()));
         text += &format!("scheduler: {}\n", flow(&changed.into()));
@@ -47,7 +57,7 @@ pub fn experiment(case: &Case) -> String {
     )
 }
 
-/// The `resources` key of the experiment file.
+/// The `network` and `resources` keys of the experiment file.
 pub fn resources(case: &Case) -> String {
     let usual = resource_fields(&ResourceSpec::default());
     let line = |(position, resource): (usize, &ResourceSpec)| {
@@ -55,11 +65,14 @@ pub fn resources(case: &Case) -> String {
         let fields = resource_fields(&ResourceSpec { id, ..resource.clone() });
         format!("  - {}\n", flow(&changed(fields, &usual).into()))
     };
-    "resources:\n".to_owned() + &case.resources.iter().enumerate().map(line).collect::<String>()
+    let network = case.network.map(|network| format!("network: {}\n", flow(&json!({"type": network}))));
+    network.unwrap_or_default()
+        + "resources:\n"
+        + &case.resources.iter().enumerate().map(line).collect::<String>()
 }
 
 /// The table of tasks, without the columns that are all at their default.
-pub fn tasks(case: &Case) -> String {
+fn tasks(case: &Case) -> String {
     let rows: Vec<_> = case.tasks.iter().map(task_fields).collect();
     let usual = task_fields(&TaskSpec::default());
     let is_needed = |name: &&str| *name == "work_mi" || rows.iter().any(|row| row[*name] != usual[*name]);
@@ -67,6 +80,12 @@ pub fn tasks(case: &Case) -> String {
     let cell = |value: &Value| if value.is_null() { String::new() } else { flow(value) };
     let line = |row: &Map<_, _>| columns.iter().map(|&name| cell(&row[name])).collect::<Vec<_>>().join(",");
     std::iter::once(columns.join(",")).chain(rows.iter().map(line)).map(|line| line + "\n").collect()
+}
+
+fn edges(case: &Case) -> String {
+    let id = |row: u32| case.tasks[row as usize].id.map_or(row.to_string(), str::to_owned);
+    let lines = case.edges.iter().map(|edge| format!("{},{},{}\n", id(edge.from), id(edge.to), edge.data_mb));
+    "from,to,data_mb\n".to_owned() + &lines.collect::<String>()
 }
 
 fn component<T: Role + ?Sized>(plugin: &Plugin<T>) -> String {

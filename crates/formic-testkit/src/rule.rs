@@ -18,7 +18,7 @@ pub enum Rule {
     Returns,
     /// The schedule passes [`formic_engine::audit`].
     Audit,
-    /// A task completes if all its matches are reliable.
+    /// A task completes if its parents do, and all its matches are reliable.
     Completes,
     /// The same seed gives the same result.
     Repeats,

@@ -1,6 +1,6 @@
 //! The rule that hidden facts change nothing before they have shown themselves.
 
-use formic_core::model::TaskSpec;
+use formic_core::model::{Dependency, TaskSpec};
 use formic_engine::Options;
 use formic_engine::trace::{Entry, Event, Tracer};
 
@@ -59,9 +59,21 @@ fn with_other_faults(mut case: Case, from_s: f64) -> Case {
 }
 
 /// Classes, keys and users stay, since their numbers follow from the whole workload. So does whether a task has
-/// input, on which the order of the outcomes within one instant may depend.
+/// input or an edge has data, on which the order of the outcomes within one instant may depend. An edge counts as
+/// arriving with its child.
 fn with_other_arrivals(mut case: Case, from_s: f64) -> Case {
+    let added = case.tasks.len() as u32;
     case.tasks.extend([TaskSpec { submit_s: from_s, ..case.tasks[0] }; 3]);
+    if let Some(data_mb) = case.edges.iter().map(|edge| edge.data_mb).reduce(f64::max) {
+        case.edges.extend((0..added).step_by(2).map(|from| Dependency {
+            from,
+            to: added + from % 3,
+            data_mb,
+        }));
+    }
+    for edge in case.edges.iter_mut().filter(|edge| case.tasks[edge.to as usize].submit_s >= from_s) {
+        edge.data_mb *= 2.0;
+    }
     for task in case.tasks.iter_mut().filter(|task| task.submit_s >= from_s) {
         (task.submit_s, task.estimate_mi) = (task.submit_s + 1.0, Some(task.work_mi + 3000.0));
         (task.priority, task.cores, task.input_mb) = (task.priority + 1, 1, 2.0 * task.input_mb);

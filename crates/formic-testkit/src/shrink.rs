@@ -1,6 +1,6 @@
 //! Makes a failing case smaller and plainer for as long as it still fails.
 
-use formic_core::model::{ResourceSpec, TaskSpec};
+use formic_core::model::{Dependency, ResourceSpec, TaskSpec};
 use formic_engine::Pipeline;
 
 use crate::Case;
@@ -24,8 +24,8 @@ pub fn shrink(case: Case, plain: &Pipeline, fails: impl FnMut(&Case) -> bool) ->
         // Without faults, a stalled run ends at once, which makes every later try quick.
         shrinker.simplify_resources();
         shrinker.simplify_pipeline(plain);
-        shrinker.drop_items(|case| &mut case.tasks);
-        shrinker.drop_items(|case| &mut case.resources);
+        shrinker.simplify_workflow();
+        shrinker.drop_tasks_and_resources();
         shrinker.simplify_tasks();
         if shrinker.gains == gains {
             return shrinker.case;
@@ -63,24 +63,41 @@ impl<F: FnMut(&Case) -> bool> Shrinker<F> {
     fn edit_spans<T>(
         &mut self,
         list: fn(&mut Case) -> &mut Vec<T>,
-        edit: impl Fn(&mut Vec<T>, std::ops::Range<usize>) -> bool,
+        edit: impl Fn(&mut Case, std::ops::Range<usize>) -> bool,
     ) {
         let mut width = list(&mut self.case).len().next_power_of_two();
         while width > 0 {
             // From the back, so that a removal does not move the spans still to come.
             let len = list(&mut self.case).len();
             for start in (0..len).step_by(width).rev() {
-                self.attempt(|case| edit(list(case), start..len.min(start + width)));
+                self.attempt(|case| edit(case, start..len.min(start + width)));
             }
             width /= 2;
         }
     }
 
-    fn drop_items<T>(&mut self, list: fn(&mut Case) -> &mut Vec<T>) {
-        self.edit_spans(list, |items, span| {
-            items.drain(span);
-            !items.is_empty()
-        });
+    fn drop_tasks_and_resources(&mut self) {
+        self.edit_spans(
+            |case| &mut case.tasks,
+            |case, span| {
+                case.remove_tasks(span);
+                !case.tasks.is_empty()
+            },
+        );
+        self.edit_spans(
+            |case| &mut case.resources,
+            |case, span| {
+                case.resources.drain(span);
+                !case.resources.is_empty()
+            },
+        );
+    }
+
+    fn simplify_workflow(&mut self) {
+        self.attempt(|case| case.network.take().is_some());
+        self.edit_spans(|case| &mut case.edges, |case, span| case.edges.drain(span).len() > 0);
+        let plain = Dependency { from: 0, to: 0, data_mb: 0.0 };
+        self.reset_fields(|case| &mut case.edges, &plain, &resets!(Dependency: data_mb));
     }
 
     fn reset_fields<T>(
@@ -90,8 +107,8 @@ impl<F: FnMut(&Case) -> bool> Shrinker<F> {
         resets: &[fn(&mut T, &T) -> bool],
     ) {
         for reset in resets {
-            self.edit_spans(list, |items, span| {
-                items[span].iter_mut().fold(false, |changed, item| reset(item, plain) | changed)
+            self.edit_spans(list, |case, span| {
+                list(case)[span].iter_mut().fold(false, |changed, item| reset(item, plain) | changed)
             });
         }
     }

@@ -21,6 +21,9 @@ enum Flaw {
     IgnoresInput,
     DeclinesInput,
     SpansNoNodes,
+    IgnoresData,
+    Plans,
+    PlansChildrenFirst,
 }
 
 fn any_of<T: Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Option<T> {
@@ -86,7 +89,10 @@ struct Allocation {
 
 impl AllocationStrategy for Allocation {
     fn allocate(&mut self, round: &mut Round) {
-        let tasks = round.all_tasks();
+        let mut tasks = round.all_tasks();
+        if self.flaw == Flaw::PlansChildrenFirst {
+            tasks.reverse();
+        }
         // Under `backlog`, a resource may fill up after these were read.
         let early: Vec<_> = tasks.iter().map(|&task| round.candidates(task)).collect();
         for (task, early) in tasks.into_iter().zip(early) {
@@ -114,6 +120,10 @@ impl AllocationStrategy for Allocation {
             }
         }
     }
+
+    fn plans_ahead(&self) -> bool {
+        matches!(self.flaw, Flaw::Plans | Flaw::PlansChildrenFirst)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -136,8 +146,13 @@ impl Dispatcher for Bookings {
             Flaw::CountsAhead => self.free_from_s[resource].max(site.now()) + site.task_count() as f64 / 8.0,
             _ => self.free_from_s[resource].max(site.now()),
         };
-        let skips_link = matches!(self.flaw, Flaw::IgnoresInput | Flaw::DeclinesInput);
-        let start_s = turn_s + if skips_link { 0.0 } else { site.transfer_time(task, resource) };
+        let start_s = match self.flaw {
+            Flaw::IgnoresInput | Flaw::DeclinesInput => turn_s,
+            Flaw::IgnoresData => {
+                turn_s + site.resource(resource).link().transfer_time(site.task(task).input_mb)
+            }
+            _ => turn_s + site.transfer_time(task, resource),
+        };
         let finish_s = start_s + site.true_run_time(task, resource);
         self.free_from_s[resource] = finish_s;
         if self.flaw != Flaw::Starves || site.task(task).cores == 1 {
@@ -158,7 +173,11 @@ impl Dispatcher for Bookings {
 
     fn features(&self) -> Features {
         let usual = Features::default();
-        if self.flaw == Flaw::DeclinesInput { usual.without(Feature::Input) } else { usual }
+        match self.flaw {
+            Flaw::DeclinesInput => usual.without(Feature::Input),
+            Flaw::IgnoresData => usual.with(Feature::Network),
+            _ => usual,
+        }
     }
 
     fn forecast(&mut self, task: TaskId, resource: ResourceId, view: &View) -> Forecast {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use formic::experiment::run::Job;
 use formic::{Experiment, Results, RunOptions};
 use formic_core::Kind;
-use formic_core::model::{ResourceSpec, TaskSpec};
+use formic_core::model::{Instance, NetworkType, ResourceSpec, TaskSpec};
 use formic_engine::Metric;
 use formic_testkit::{Case, Check, Failure, Rule};
 
@@ -20,6 +20,8 @@ fn replay(failure: &Failure) -> Results {
     let (read, case) = (experiment.scenarios()[0].instance(0), failure.case.instance());
     assert_eq!(read.platform(), case.platform());
     assert!(read.tasks().map(|id| read.grid().task(id)).eq(case.tasks().map(|id| case.grid().task(id))));
+    let edges = |instance: &Instance| instance.workload().graph().map(|graph| Vec::from_iter(graph.edges()));
+    assert_eq!(edges(&read), edges(&case));
     Job::new(&experiment, RunOptions { audit: true, ..RunOptions::default() }).run(|_| {}).unwrap()
 }
 
@@ -137,6 +139,30 @@ fn every_field_of_nodes_reaches_the_replay_files() {
     let case = Case::new("fcfs", [resource], [task, plain]);
     let results = replay(&Failure { subject: String::new(), rule: Rule::Runs, cause: String::new(), case });
     assert_eq!(results.runs[0].metrics.get(Metric::Completed), Some(2.0));
+}
+
+#[test]
+fn a_flaw_that_needs_a_workflow_shrinks_to_one_edge_and_replays() {
+    catches("dispatcher", "ignores-data", Rule::Audit, "was not there until", 2);
+    catches("allocation", "plans-children-first", Rule::Runs, "before its parent", 2);
+}
+
+#[test]
+fn a_planner_meets_only_dispatchers_that_keep_its_order_unless_one_is_named() {
+    broken("allocation", "plans").assert();
+    let failure =
+        Check::new("{allocation: {type: broken, flaw: plans}, dispatcher: time-shared}").run().unwrap_err();
+    assert!(failure.cause.contains("cannot keep the order"), "{failure}");
+}
+
+#[test]
+fn edges_and_the_network_reach_the_replay_files() {
+    let resource = ResourceSpec { bandwidth_mbps: Some(8.0), ..ResourceSpec::default() };
+    let task = |id, submit_s| TaskSpec { id: Some(id), submit_s, work_mi: 1000.0, ..TaskSpec::default() };
+    let case = Case::new("round-robin", vec![resource; 3], [task("c", 1.0), task("a", 0.0), task("b", 0.0)]);
+    let case = Case { network: Some(NetworkType::Ideal), ..case.with_edges([(1, 0, 2.5), (2, 0, 2.0)]) };
+    let results = replay(&Failure { subject: String::new(), rule: Rule::Runs, cause: String::new(), case });
+    assert_eq!(results.runs[0].metrics.get(Metric::Makespan), Some(4.5));
 }
 
 #[test]

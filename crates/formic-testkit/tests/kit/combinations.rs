@@ -24,6 +24,9 @@ fn every_combination_keeps_the_contract() {
     });
     assert!(pipelines.len() >= 5 * 4 * 12 * 2, "the bundle is not linked");
     for (seed, pipeline) in (0..).zip(&pipelines) {
-        Check::new(&**pipeline).seed(seed).cases(3).without_huge_rounds().assert();
+        if let Err(failure) = Check::new(&**pipeline).seed(seed).cases(3).without_huge_rounds().run() {
+            // A planner and shared cores are the one pair that is refused.
+            assert!(failure.cause.contains("`time-shared` cannot keep the order"), "{failure}");
+        }
     }
 }
