@@ -12,7 +12,7 @@ use crate::{Grid, Kind, PlacementRule, ResourceId, Rng, Seed, Stream, TaskId, Tr
 #[derive(Debug)]
 pub struct ComponentState {
     kind: Kind,
-    rng: Rng,
+    rng: Box<Rng>,
     /// Whether it only tries assignments out, so that its notes would mislead.
     pub(crate) is_on_trial: bool,
     pub(crate) last_plan: LastPlan,
@@ -23,7 +23,7 @@ impl ComponentState {
     pub fn new(kind: Kind, seed: Seed) -> Self {
         Self {
             kind,
-            rng: seed.rng(Stream::Component(kind)),
+            rng: seed.rng(Stream::Component(kind)).into(),
             is_on_trial: false,
             last_plan: LastPlan::default(),
         }
@@ -212,7 +212,16 @@ impl Site<'_> {
     /// resource's total room is for the dispatcher to check. See [`Context::place_on_nodes`].
     #[inline]
     pub fn take_nodes(&mut self, task: TaskId, resource: ResourceId, now_s: f64) -> Option<f64> {
-        let Some(occupancy) = self.occupancy.get() else { return Some(now_s) };
+        if self.occupancy.get().is_none() {
+            Some(now_s)
+        } else {
+            self.take_tracked_nodes(task, resource, now_s)
+        }
+    }
+
+    #[inline(never)]
+    fn take_tracked_nodes(&mut self, task: TaskId, resource: ResourceId, now_s: f64) -> Option<f64> {
+        let occupancy = self.occupancy.get()?;
         let start_s = occupancy.borrow_mut().take(self, task, resource, now_s)?;
         if let Some(notes) = &self.notes
             && let Some(holding) = occupancy.borrow().holdings.get(&task)
@@ -237,6 +246,11 @@ impl Site<'_> {
     /// [`next_outcome`](crate::Dispatcher::next_outcome) before it goes past `start_s`.
     #[inline]
     pub fn report_start(&mut self, task: TaskId, resource: ResourceId, start_s: f64) -> bool {
+        self.starts.get().is_some() && self.request_start(task, resource, start_s)
+    }
+
+    #[inline(never)]
+    fn request_start(&mut self, task: TaskId, resource: ResourceId, start_s: f64) -> bool {
         let Some(starts) = self.context.view.starts.get() else { return false };
         starts.borrow_mut().insert((resource, task), (start_s, false));
         self.request(Request::Start(task, resource, start_s));

@@ -117,7 +117,9 @@ impl<'a> ViewWriter<'a> {
         // Rounding must not leave anything on a resource that has no tasks.
         let (room, work_mi) = if tasks > 1 { (room, work_mi.max(0.0)) } else { (Room::ZERO, 0.0) };
         cell.set(Load { is_up, tasks: tasks - 1, room, work_mi });
-        self.starts.get().inspect(|starts| _ = starts.borrow_mut().remove(&(resource, task)));
+        if let Some(starts) = self.starts.get() {
+            starts.borrow_mut().remove(&(resource, task));
+        }
     }
 
     /// Marks this start as announced. False if it was already, or if the task has been cancelled since.

@@ -222,7 +222,7 @@ impl View<'_> {
         self.starts.get()?.borrow().get(&(resource, task)).map(|&(start_s, _)| start_s)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_load(&self, task: TaskId, resource: ResourceId) {
         let (room, task, cell) =
             (self.room_on(task, resource), self.task(task), &self.loads[resource.index()]);

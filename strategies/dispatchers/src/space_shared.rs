@@ -45,7 +45,7 @@ struct Clock {
 impl Executor for Clock {
     const TRANSFERS_INPUT: bool = true;
 
-    #[inline]
+    #[inline(always)]
     fn may_start(&mut self, resource: ResourceId, ready_s: f64, now_s: f64, site: &Site) -> bool {
         let may_start =
             ready_s <= now_s || *self.reserves_ahead.get_or_insert_with(|| site.transfers_end_in_order());
@@ -56,7 +56,7 @@ impl Executor for Clock {
         may_start
     }
 
-    #[inline]
+    #[inline(always)]
     fn start(&mut self, slot: u32, task: TaskId, resource: ResourceId, start_s: f64, site: &mut Site) -> f64 {
         let finish_s = start_s + site.true_run_time(task, resource);
         self.timeline.push(finish_s, Due::End(slot));

@@ -30,7 +30,7 @@ impl<T> Timeline<T> {
     ///
     /// # Panics
     /// If the time is negative or NaN.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, time_s: f64, item: T) {
         assert!(time_s >= 0.0, "a time must not be negative or NaN");
         self.added += 1;

@@ -46,7 +46,7 @@ impl Link {
     /// When transfers that take `transfer_s` would get the link, if they were sent at `now_s`.
     #[inline]
     pub fn turn(&self, transfer_s: f64, now_s: f64) -> f64 {
-        if transfer_s > 0.0 && !self.is_ideal && self.free_s > now_s { self.free_s } else { now_s }
+        if transfer_s > 0.0 && !self.is_ideal { later(now_s, self.free_s) } else { now_s }
     }
 
     /// When they would have arrived. If that is before [`free_s`](Self::free_s), they overtake others.

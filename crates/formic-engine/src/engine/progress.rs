@@ -41,7 +41,8 @@ impl Progress {
     /// Notes that time has passed without an outcome, and says whether the run may be stuck.
     #[inline]
     pub fn time_passed(&mut self, until_a_fault: bool) -> bool {
-        *if until_a_fault { &mut self.waits } else { &mut self.timers } += 1;
+        self.waits += u64::from(until_a_fault);
+        self.timers += u64::from(!until_a_fault);
         self.steps() > MAX_REFUSALS
     }
 

@@ -65,10 +65,15 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, view: &View, step: impl FnOnce() -> Step) {
-        if let Some(observer) = &self.observer {
+        #[cold]
+        #[inline(never)]
+        fn tell(observer: &SharedObserver, view: &View, step: impl FnOnce() -> Step) {
             observer.0.borrow_mut().observe(&step(), view);
+        }
+        if let Some(observer) = &self.observer {
+            tell(observer, view, step);
         }
     }
 

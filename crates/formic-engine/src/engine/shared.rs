@@ -90,7 +90,7 @@ impl<'a> Shared<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, step: impl FnOnce() -> Step) {
         self.recorder.observe(&self.view, step);
     }

@@ -32,10 +32,16 @@ pub fn simulate(
     options: Options,
 ) -> Result<Run, RunError> {
     let mut simulation = Simulation::new(instance, pipeline, seed, options);
+    run_all_rounds(&mut simulation);
+    simulation.finish()
+}
+
+/// Apart from the setting up, whose large stack frame would put hot variables 4 KB apart, where loads stall.
+#[inline(never)]
+fn run_all_rounds(simulation: &mut Simulation) {
     while simulation.next_round().is_some() {
         simulation.allocate();
     }
-    simulation.finish()
 }
 
 /// A run that its caller drives round by round. It borrows nothing but an observer, if it is given one.
@@ -271,6 +277,7 @@ impl<'a> Simulation<'a> {
         self.engine.refuse_unreported_starts();
     }
 
+    #[inline(never)]
     fn apply_faults(&mut self, now_s: f64) {
         // Rounding must not decide whether a task ends before its resource goes down.
         while self.engine.run.tasks.count(TaskState::Assigned) > 0
@@ -319,6 +326,7 @@ impl<'a> Simulation<'a> {
         }
     }
 
+    #[inline(never)]
     fn fire(&mut self, timer: Timer) {
         let Engine { run, waiting, attempts, .. } = &mut self.engine;
         match timer {
@@ -340,6 +348,7 @@ impl<'a> Simulation<'a> {
     }
 
     /// Tells those who follow starts of all that are due, unless the task has been cancelled since.
+    #[inline(never)]
     fn announce_starts(&mut self) {
         self.engine.run.serve_requests();
         while let Some((start_s, (task, resource))) = self.engine.run.news.starts.pop_until(self.view.now()) {

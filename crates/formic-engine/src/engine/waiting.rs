@@ -78,7 +78,7 @@ impl Waiting {
         std::mem::take(&mut self.ahead).into_iter().for_each(|ahead| self.recall(ahead, run));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, task: TaskId, run: &mut Shared) {
         run.tasks.set(task, TaskState::Queued);
         run.changed = true;
@@ -86,7 +86,7 @@ impl Waiting {
     }
 
     /// The next task of a queue that is not empty; `None` if the queue breaks its contract.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self, run: &mut Shared) -> Option<TaskId> {
         let task = self.queue.inner.pop(&mut self.queue.state.context(&run.view));
         if task.is_some_and(|task| run.tasks.state(task) == TaskState::Queued) {
@@ -122,11 +122,16 @@ impl Waiting {
         run.observe(|| Step::Parked(task));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn release_those_behind(&mut self, task: TaskId, run: &mut Shared) {
-        if !self.behind.is_empty()
-            && let Some(mut behind) = self.behind.remove(&task)
-        {
+        if !self.behind.is_empty() {
+            self.release(task, run);
+        }
+    }
+
+    #[inline(never)]
+    fn release(&mut self, task: TaskId, run: &mut Shared) {
+        if let Some(mut behind) = self.behind.remove(&task) {
             self.put_back(&mut behind, run);
         }
     }

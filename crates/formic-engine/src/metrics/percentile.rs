@@ -15,7 +15,8 @@ pub(super) fn percentiles<const N: usize>(
 ) -> Option<[f64; N]> {
     let gather = |cuts: [f64; N]| {
         let (mut tails, mut count) = (cuts.map(|cut| Tail { cut, level: 0, above: Vec::new() }), 0);
-        for values in (0..len).filter_map(&values_at) {
+        for index in 0..len {
+            let Some(values) = values_at(index) else { continue };
             count += 1;
             tails.iter_mut().zip(values).for_each(|(tail, value)| tail.add(value));
         }

@@ -214,13 +214,18 @@ impl Tally {
         }
 
         let workload = instance.workload();
-        let flow_and_wait = |index: usize| {
-            let (submit_s, finish_s) = (workload.task(TaskId::new(index)).submit_s, completion(index)?);
-            let start_s = records[index].start_s().filter(|_| submit_s >= self.warmup_s)?;
-            let ready_s = if self.counts_more { self.ready_s(TaskId::new(index), grid) } else { submit_s };
-            Some([finish_s - ready_s, start_s - ready_s])
-        };
-        let tails = percentiles([0.95, 0.99], records.len(), flow_and_wait);
+        let tails = percentiles(
+            [0.95, 0.99],
+            records.len(),
+            #[inline(always)]
+            |index: usize| {
+                let (submit_s, finish_s) = (workload.task(TaskId::new(index)).submit_s, completion(index)?);
+                let start_s = records[index].start_s().filter(|_| submit_s >= self.warmup_s)?;
+                let ready_s =
+                    if self.counts_more { self.ready_s(TaskId::new(index), grid) } else { submit_s };
+                Some([finish_s - ready_s, start_s - ready_s])
+            },
+        );
         Waits::METRICS.into_iter().for_each(|metric| metrics.set(metric, self.waits.get(metric)));
         metrics.set(Metric::MeanFlow, self.total_flow_s / self.waits.tasks() as f64);
         metrics.set(Metric::P95Flow, tails.map(|[flow_s, _]| flow_s));

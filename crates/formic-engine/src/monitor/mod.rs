@@ -102,14 +102,14 @@ impl Monitor {
     }
 
     /// Reads the up-to-date group of a task that has a match.
-    #[inline]
+    #[inline(always)]
     pub fn with_group<T>(&self, task: TaskId, read: impl FnOnce(&Group) -> T) -> T {
         let tables = &mut *self.tables.borrow_mut();
         read(tables.current(self.group_of(task) as usize, self.grid()))
     }
 
     /// The true run time of `task` on the fastest of its matches, up or not.
-    #[inline]
+    #[inline(always)]
     pub fn shortest_run_time(&self, task: TaskId) -> f64 {
         let fastest = self.tables.borrow().groups[self.group_of(task) as usize].fastest;
         fastest.map_or_else(|| self.find_fastest(task), |fastest| self.instance.true_run_time(task, fastest))

@@ -55,10 +55,7 @@ impl Export {
             Self::Tasks => write_tasks(out, instance, run),
             Self::Batsim => write_batsim_jobs(out, name, instance, run),
             Self::Curves => write_curves(out, [(name, &run.series[..])]),
-            Self::Perfetto => match &run.history {
-                Some(history) => timeline::write(out, name, instance, history),
-                None => Err(io::Error::other("the run has kept no history")),
-            },
+            Self::Perfetto => timeline::write(out, name, instance, run),
         }
     }
 }

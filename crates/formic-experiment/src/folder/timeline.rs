@@ -9,7 +9,7 @@ use std::io::{self, Write};
 
 use formic_core::model::Instance;
 use formic_core::{Outcome, Reason, ResourceId};
-use formic_engine::History;
+use formic_engine::{History, Run};
 use serde::Serialize;
 use serde_json::json;
 
@@ -103,6 +103,8 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 struct TransferArgs<'a> {
     task: &'a str,
     input_mb: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    data_mb: f64,
 }
 
 struct Attempt<'a> {
@@ -147,18 +149,15 @@ impl Lanes {
 struct Writer<'a, W> {
     out: W,
     instance: &'a Instance,
+    run: &'a Run,
     /// The events so far.
     count: usize,
 }
 
-pub(super) fn write(
-    mut out: impl Write,
-    name: &str,
-    instance: &Instance,
-    history: &History,
-) -> io::Result<()> {
+pub(super) fn write(mut out: impl Write, name: &str, instance: &Instance, run: &Run) -> io::Result<()> {
+    let history = run.history.as_ref().ok_or_else(|| io::Error::other("the run has kept no history"))?;
     write!(out, "{{\"otherData\":{},\"traceEvents\":[", json!({"run": name}))?;
-    let mut writer = Writer { out, instance, count: 0 };
+    let mut writer = Writer { out, instance, run, count: 0 };
     writer.attempts(history)?;
     writer.transfers(history)?;
     writer.outages(history)?;
@@ -233,7 +232,10 @@ impl<W: Write> Writer<'_, W> {
             attempt: number,
             outcome,
             submit_s: task.submit_s,
-            wait_s: attempt.start_s.map(|start_s| start_s - task.submit_s),
+            wait_s: attempt
+                .start_s
+                .zip(self.run.ready_s(self.instance, attempt.task))
+                .map(|(start_s, ready_s)| start_s - ready_s),
             cores: task.cores,
             nodes: task.nodes,
             exclusive: task.exclusive,
@@ -265,8 +267,8 @@ impl<W: Write> Writer<'_, W> {
         let workload = self.instance.workload();
         for (attempt, transfer) in history.attempts_with_transfers() {
             let Some(transfer) = transfer else { continue };
-            let (task, input_mb) = (&workload.name(attempt.task), workload.spec(attempt.task).input_mb);
-            let args = Some(TransferArgs { task, input_mb });
+            let (task, fields) = (&workload.name(attempt.task), workload.task(attempt.task));
+            let args = Some(TransferArgs { task, input_mb: fields.input_mb, data_mb: fields.data_mb });
             self.span("transfer", attempt.resource, (transfer.sent_s, transfer.arrived_s), args)?;
         }
         Ok(())

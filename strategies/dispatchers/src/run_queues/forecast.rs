@@ -18,6 +18,8 @@ pub(super) struct Forecaster {
     next_free: Vec<NextFree>,
     plans: Vec<Option<Box<Plans>>>,
     doubtful: Vec<(Score, ResourceId)>,
+    /// For the task in hand, where each parent's data lies, with the link there and its size.
+    sources: Vec<(ResourceId, Link, f64)>,
     /// Whether tasks' data is sent before they are dispatched, of which only the network knows.
     sends_ahead: bool,
 }
@@ -32,14 +34,16 @@ struct NextFree {
     at_s: f64,
     link: Link,
     mips: f64,
-    /// Last, so that a task that needs only cores reads one cache line.
+    /// Here, so that a task that needs only cores reads one cache line.
     room: Room,
+    /// Such a bound for a task that overtakes all those in transit.
+    overtaking_s: f64,
 }
 
 impl NextFree {
     fn unknown(resource: Resource) -> Self {
         let (link, mips) = (resource.link(), resource.mips);
-        Self { valid_until_s: f64::NEG_INFINITY, at_s: 0.0, room: Room::ZERO, link, mips }
+        Self { valid_until_s: f64::NEG_INFINITY, at_s: 0.0, room: Room::ZERO, link, mips, overtaking_s: 0.0 }
     }
 }
 
@@ -66,23 +70,57 @@ impl Forecaster {
         view: &View,
     ) -> Option<ResourceId> {
         self.activate(view);
-        let (query, mut best) = (Query::new(task, view), (f64::INFINITY, *candidates.first()?));
+        let query = Query::new(task, view);
+        let input_s = |link: &Link, _| link.transfer_time(query.fields.input_mb);
+        if query.fields.data_mb == 0.0 {
+            return self.scan(state, moment, &query, input_s, candidates, view);
+        }
+        let mut sources = std::mem::take(&mut self.sources);
+        sources.extend(view.data_of(task).map(|(from, mb)| (from, self.next_free[from.index()].link, mb)));
+        let transfer_s = |link: &Link, to| {
+            sources.iter().fold(input_s(link, to), |all_s, (from, sender, mb)| {
+                link.together(
+                    all_s,
+                    if *from == to { 0.0 } else { link.route_from(sender).transfer_time(*mb) },
+                )
+            })
+        };
+        let best = self.scan(state, moment, &query, transfer_s, candidates, view);
+        sources.clear();
+        self.sources = sources;
+        best
+    }
+
+    #[inline(never)]
+    fn scan(
+        &mut self,
+        state: &Queues,
+        moment: Moment,
+        query: &Query,
+        transfer_s: impl Fn(&Link, ResourceId) -> f64,
+        candidates: &[ResourceId],
+        view: &View,
+    ) -> Option<ResourceId> {
+        let (task, mut best) = (query.task, (f64::INFINITY, *candidates.first()?));
         let mut doubtful = std::mem::take(&mut self.doubtful);
         for &resource in candidates {
             let next = &self.next_free[resource.index()];
-            let time_s = match query.on_next_free(next, resource) {
+            let ready_s = next.link.ready_time(transfer_s(&next.link, resource), query.now_s);
+            let time_s = match query.on_next_free(next, ready_s, resource) {
                 Some(forecast) => forecast.time_of(moment),
                 // Once redone it is quick to read, so one that has just changed and is cheap is not put off.
                 None if next.valid_until_s < 0.0 && state.queues[resource].waiting_count() <= SHORT_QUEUE => {
                     self.forecast_slowly(state, task, resource, view).time_of(moment)
                 }
                 None => {
-                    let bound_s = query.at_best(next, resource).time_of(moment);
+                    let bound_s = query.at_best(next, ready_s, resource).time_of(moment);
                     doubtful.extend((bound_s < best.0).then_some((Score(bound_s), resource)));
                     continue;
                 }
             };
             if time_s < best.0 {
+                // A branch, since a selection would make each candidate wait for the one before.
+                std::hint::cold_path();
                 best = (time_s, resource);
             }
         }
@@ -101,7 +139,8 @@ impl Forecaster {
     #[inline(always)]
     pub fn forecast(&mut self, state: &Queues, query: &Query, resource: ResourceId, view: &View) -> Forecast {
         let next = self.next_free.get(resource.index()).filter(|_| !self.sends_ahead);
-        let quick = next.and_then(|next| query.on_next_free(next, resource));
+        let quick =
+            next.and_then(|next| query.on_next_free(next, query.ready_time(&next.link, resource), resource));
         quick.unwrap_or_else(|| self.forecast_slowly(state, query.task, resource, view))
     }
 
@@ -120,18 +159,19 @@ impl Forecaster {
             .sent_ahead_time(task, resource, view)
             .unwrap_or_else(|| query.ready_time(&link, resource));
         if self.sends_ahead || ready_s < link.free_s {
-            return self.plans(state, resource, view).overtaking(
-                state,
-                Waiting { task, ready_s },
-                resource,
-                view,
-            );
+            let plans = self.plans(state, resource, view);
+            let forecast = plans.overtaking(state, Waiting { task, ready_s }, resource, view);
+            if !plans.knows_nodes() {
+                let overtaking_s = plans.ready(state, resource, view).earliest(Room::ONE_CORE);
+                self.next_free[resource.index()].overtaking_s = overtaking_s;
+            }
+            return forecast;
         }
         if query.now_s > self.next_free[resource.index()].valid_until_s {
             let (valid_until_s, (at_s, room)) = self.find_next_free(state, resource, view);
             let next = &mut self.next_free[resource.index()];
             *next = NextFree { valid_until_s, at_s, room, link, ..*next };
-            if let Some(forecast) = query.on_next_free(next, resource) {
+            if let Some(forecast) = query.on_next_free(next, ready_s, resource) {
                 return forecast;
             }
         }
@@ -198,7 +238,9 @@ impl Forecaster {
         if let Some(plans) = self.touch(ended.resource) {
             let expected_s = expected_end(ended, view);
             plans.ended(ended, expected_s, view);
-            self.next_free[ended.resource.index()].at_s -= (expected_s - ended.finish_s).max(0.0);
+            let (next, early_s) =
+                (&mut self.next_free[ended.resource.index()], (expected_s - ended.finish_s).max(0.0));
+            (next.at_s, next.overtaking_s) = (next.at_s - early_s, next.overtaking_s - early_s);
         }
     }
 
@@ -210,7 +252,7 @@ impl Forecaster {
     pub fn cleared(&mut self, resource: ResourceId) {
         if let Some(next) = self.next_free.get_mut(resource.index()) {
             (next.valid_until_s, next.at_s, next.link.free_s) = (f64::NEG_INFINITY, 0.0, 0.0);
-            self.plans[resource.index()] = None;
+            (next.overtaking_s, self.plans[resource.index()]) = (0.0, None);
         }
     }
 }
@@ -234,22 +276,22 @@ impl<'a> Query<'a> {
 
     /// `None` if `next` is out of date or too small, or the task may overtake.
     #[inline(always)]
-    fn on_next_free(&self, next: &NextFree, resource: ResourceId) -> Option<Forecast> {
+    fn on_next_free(&self, next: &NextFree, ready_s: f64, resource: ResourceId) -> Option<Forecast> {
         let applies = self.now_s <= next.valid_until_s
             && if self.needs_cores_only {
                 self.room.cores <= next.room.cores
             } else {
                 next.room.holds(self.room)
             };
-        let ready_s = applies.then(|| self.ready_time(&next.link, resource))?;
-        (ready_s >= next.link.free_s).then(|| self.starting(later(ready_s, next.at_s), next, resource))
+        (applies && ready_s >= next.link.free_s)
+            .then(|| self.starting(later(ready_s, next.at_s), next, resource))
     }
 
     /// Times that the true forecast cannot be before.
     #[inline]
-    fn at_best(&self, next: &NextFree, resource: ResourceId) -> Forecast {
-        let ready_s = self.ready_time(&next.link, resource);
-        let cores_free_s = if ready_s < next.link.free_s { 0.0 } else { next.at_s * BOUND_MARGIN };
+    fn at_best(&self, next: &NextFree, ready_s: f64, resource: ResourceId) -> Forecast {
+        let cores_free_s =
+            BOUND_MARGIN * if ready_s < next.link.free_s { next.overtaking_s } else { next.at_s };
         self.starting(later(ready_s, cores_free_s), next, resource)
     }
 

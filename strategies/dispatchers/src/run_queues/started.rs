@@ -44,7 +44,7 @@ impl StartedTasks {
         self.slots.vacant_key() as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, list: &mut List, started: Started) {
         let slot = self.slots.insert(Slot { started, previous: END, next: list.0 }) as u32;
         if let Some(next) = self.slots.get_mut(list.0 as usize) {
