@@ -31,4 +31,5 @@ mod trace;
 mod tune;
 mod usage;
 mod waits;
+mod workflow_files;
 mod workspace;

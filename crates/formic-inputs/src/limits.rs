@@ -6,6 +6,14 @@ pub const MAX_FILE_BYTES: u64 = 4_000_000_000;
 pub const MAX_JSON_BYTES: u64 = 256_000_000;
 /// The most bytes in an XML file, which is held whole.
 pub const MAX_XML_BYTES: u64 = 32_000_000;
+/// The most elements, texts and comments in an XML file.
+pub const MAX_XML_NODES: u32 = 20_000_000;
+/// The most bytes in a workflow file of any format, which is held whole.
+pub const MAX_WORKFLOW_BYTES: u64 = 1_000_000_000;
+/// The most tasks in a workflow file.
+pub const MAX_WORKFLOW_TASKS: usize = 10_000_000;
+/// The most edges that a workflow file may state, with all their repeats.
+pub const MAX_WORKFLOW_EDGES: usize = 50_000_000;
 /// The most bytes that a gzipped file may expand to.
 pub const MAX_EXPANDED_BYTES: u64 = 1_000_000_000;
 /// How many times its own size a gzipped file may expand to, beyond [`FREE_EXPANSION_BYTES`].
@@ -28,5 +36,5 @@ pub const MAX_COPIED_BYTES: usize = 256_000_000;
 pub const MAX_PLATFORM_NODES: u64 = 10_000_000;
 /// The most run times in a matrix.
 pub const MAX_MATRIX_CELLS: usize = 64_000_000;
-/// The deepest nesting of XML elements, and of Batsim's sequences.
+/// The deepest nesting of SimGrid's zones, of Batsim's sequences, and of DOT's subgraphs.
 pub const MAX_DEPTH: usize = 64;

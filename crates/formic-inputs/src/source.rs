@@ -3,12 +3,12 @@
 use std::sync::{Arc, LazyLock};
 
 use formic_core::Seed;
-use formic_core::model::{Instance, NetworkType, Platform, ResourceSpec, Workload};
+use formic_core::model::{Graph, Instance, NetworkType, Platform, ResourceSpec, Workload};
 use formic_messages::{InputError, Result, counted};
 
 use crate::dimensions::{SetAside, Stated, Unreadable};
 use crate::fields::TaskField;
-use crate::generate::{Factors, PlatformGenerator, Synthetic};
+use crate::generate::{Factors, Generator, PlatformGenerator};
 use crate::letter_case::{self, NameList};
 use crate::slicing::{Excerpt, Replay, Slicing};
 use crate::text::{InputFile, Provenance};
@@ -16,7 +16,7 @@ use crate::text::{InputFile, Provenance};
 #[derive(Clone, Debug)]
 pub(crate) enum Tasks {
     Fixed(Arc<Workload>),
-    Drawn(Synthetic),
+    Drawn(Generator),
     Replayed(Replay),
 }
 
@@ -33,7 +33,7 @@ impl Tasks {
     /// Whether a task has an estimate, or a deadline, of its own.
     fn state(&self, field: TaskField) -> bool {
         let workload = match self {
-            Self::Drawn(generator) => return generator.columns.has(field),
+            Self::Drawn(generator) => return generator.columns().is_some_and(|columns| columns.has(field)),
             Self::Fixed(workload) => workload,
             Self::Replayed(replay) => replay.log(),
         };
@@ -96,12 +96,16 @@ impl LoadedTasks {
         }
     }
 
-    pub fn synthetic(spec: Synthetic) -> Self {
-        let lack = |field| (!spec.columns.has(field)).then(|| InputError::at(&["workload"]));
-        let (without_work, without_command) = (lack(TaskField::Work), lack(TaskField::Command));
-        let names = spec.columns.names(&["workload".to_owned()]);
-        let tasks =
-            if spec.is_random() { Tasks::Drawn(spec) } else { Tasks::Fixed(spec.draw(0.into()).into()) };
+    pub fn generated(generator: Generator) -> Self {
+        let (workload, columns) = (["workload".to_owned()], generator.columns());
+        let (without_work, without_command, names) = match columns {
+            Some(columns) => {
+                let lack = |field| (!columns.has(field)).then(|| InputError::at(&workload));
+                (lack(TaskField::Work), lack(TaskField::Command), columns.names(&workload))
+            }
+            None => (None, Some(InputError::at(&["workload", "type"])), vec![NameList::default_class()]),
+        };
+        let tasks = generator.fixed().map_or(Tasks::Drawn(generator), Tasks::Fixed);
         Self { without_work, without_command, ..Self::new(tasks, names) }
     }
 
@@ -127,8 +131,21 @@ impl WorkloadSource {
     pub fn held_tasks(&self) -> usize {
         match &self.0.tasks {
             Tasks::Fixed(workload) => workload.len(),
+            Tasks::Drawn(Generator::Copies(_, workflow)) => workflow.len(),
             Tasks::Drawn(_) => 0,
             Tasks::Replayed(replay) => replay.log().len(),
+        }
+    }
+
+    /// The number of edges that it keeps in memory.
+    pub fn held_edges(&self) -> usize {
+        self.held_graph().map_or(0, Graph::edge_count)
+    }
+
+    fn held_graph(&self) -> Option<&Graph> {
+        match &self.0.tasks {
+            Tasks::Fixed(workload) | Tasks::Drawn(Generator::Copies(_, workload)) => workload.graph(),
+            _ => None,
         }
     }
 
@@ -155,7 +172,7 @@ impl WorkloadSource {
     fn workload(&self, platform: &Arc<Platform>, seed: Seed) -> Arc<Workload> {
         let workload = match &self.0.tasks {
             Tasks::Fixed(workload) => workload.clone(),
-            Tasks::Drawn(generator) => generator.draw(seed).into(),
+            Tasks::Drawn(generator) => generator.draw(platform, seed).into(),
             Tasks::Replayed(replay) => replay.draw(seed).into(),
         };
         self.0.factors.apply(workload, platform, seed)
@@ -252,6 +269,9 @@ impl Inputs {
             _ => platform,
         };
         letter_case::check(platform.0.names.iter().chain(&workload.0.names))?;
+        if let Tasks::Drawn(Generator::Layered(layered)) = &workload.0.tasks {
+            layered.check_links(|| platform.platform(0.into()))?;
+        }
         let machines = workload.matrix_platform().map(|own| own.resources().len());
         if let Some(machines) = machines.filter(|&machines| machines != platform.resource_count()) {
             let (machines, resources) = (counted(machines, "machine"), platform.resource_count());
@@ -307,7 +327,7 @@ impl Inputs {
     pub fn task_count(&self) -> usize {
         match &self.workload.0.tasks {
             Tasks::Fixed(workload) => workload.len(),
-            Tasks::Drawn(generator) => generator.count,
+            Tasks::Drawn(generator) => generator.task_count(),
             Tasks::Replayed(replay) => replay.task_count(),
         }
     }
@@ -315,6 +335,12 @@ impl Inputs {
     /// Whether every replication is sure to have [that many](Self::task_count) tasks.
     pub fn same_task_count(&self) -> bool {
         self.workload.replay().is_none_or(Replay::same_task_count)
+    }
+
+    /// Whether the tasks are those of workflows.
+    pub fn has_workflows(&self) -> bool {
+        self.workload.held_graph().is_some()
+            || matches!(self.workload.0.tasks, Tasks::Drawn(Generator::Layered(_)))
     }
 
     /// The number of resources in every replication.

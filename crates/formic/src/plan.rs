@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::output::columns;
 
 /// Scenarios past this many are counted and not listed.
-const LISTED_SCENARIOS: usize = 24;
+pub const LISTED_SCENARIOS: usize = 24;
 
 /// The number of runs, the size of each scenario and the components of each pipeline.
 pub fn plan(experiment: &Experiment, mode: Mode) -> String {

@@ -6,6 +6,7 @@ mod readers;
 mod results;
 mod search;
 mod slicing;
+mod workflow_files;
 
 use std::collections::BTreeMap;
 

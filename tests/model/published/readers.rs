@@ -8,7 +8,7 @@ use formic_tests::data;
 use super::{Row, load, log, rows};
 use crate::support::{assert_close, figures};
 
-fn files(folder: &str) -> Vec<String> {
+pub fn files(folder: &str) -> Vec<String> {
     let name = |entry: fs::DirEntry| format!("{folder}/{}", entry.file_name().to_string_lossy());
     let names: Vec<_> = fs::read_dir(data(folder)).unwrap().map(|entry| name(entry.unwrap())).collect();
     assert!(!names.is_empty(), "{folder} is empty");

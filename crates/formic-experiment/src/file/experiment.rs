@@ -181,6 +181,11 @@ impl Scenario {
         self.inputs.task_count()
     }
 
+    /// Whether its tasks are those of workflows.
+    pub fn has_workflows(&self) -> bool {
+        self.inputs.has_workflows()
+    }
+
     /// How many resources each run has.
     pub fn resource_count(&self) -> usize {
         self.inputs.resource_count()

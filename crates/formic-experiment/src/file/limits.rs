@@ -11,6 +11,7 @@ const MAX_ROWS: usize = 100_000;
 const MAX_HELD_RESOURCES: usize = 3_000_000;
 const MAX_HELD_ENTRIES: usize = 300_000;
 const MAX_HELD_TASKS: usize = 100_000_000;
+const MAX_HELD_EDGES: usize = 200_000_000;
 
 /// Checks the number of runs, given the first scenario and the number of all.
 pub fn check_size(first: &Scenario, scenarios: usize) -> Result<()> {
@@ -32,6 +33,7 @@ pub struct Held {
     pub resources: usize,
     pub entries: usize,
     pub tasks: usize,
+    pub edges: usize,
 }
 
 impl Held {
@@ -40,6 +42,7 @@ impl Held {
             (self.resources, MAX_HELD_RESOURCES, "resources", "resources"),
             (self.entries, MAX_HELD_ENTRIES, "entries of `resources`", "resources"),
             (self.tasks, MAX_HELD_TASKS, "tasks from files", "workload"),
+            (self.edges, MAX_HELD_EDGES, "edges from files", "workload"),
         ];
         let Some((_, limit, what, key)) = amounts.into_iter().find(|(held, limit, ..)| held > limit) else {
             return Ok(());

@@ -167,6 +167,7 @@ impl Builder {
         let workload = once(&mut self.workloads, first_alike(&["workload"]), || {
             file.workload(index).inspect(|(source, _)| {
                 self.held.tasks += source.held_tasks();
+                self.held.edges += source.held_edges();
             })
         })?;
         self.held.check()?;

@@ -1,7 +1,5 @@
 //! Batsim's workloads: jobs, and the profiles that say how long they take.
 
-use std::borrow::Cow;
-
 use formic_messages::{InputError, Result, quoted};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -12,6 +10,7 @@ use super::log::{Log, LogSpec};
 use crate::fields::{CORE_COUNT, Domain};
 use crate::limits::{MAX_DEPTH, MAX_JSON_BYTES};
 use crate::source::LoadedTasks;
+use crate::text::json::{self, Name, name};
 use crate::text::{LineFinder, Loader};
 
 /// Each release of Batsim has its own names for these.
@@ -28,9 +27,6 @@ struct Document<'a> {
     #[serde(borrow)]
     profiles: FxHashMap<Name<'a>, Profile<'a>>,
 }
-
-#[derive(Deserialize, PartialEq, Eq, Hash)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 
 #[derive(Deserialize)]
 #[serde(expecting = "a job")]
@@ -71,12 +67,7 @@ pub(crate) fn read(loader: &mut Loader, spec: &LogSpec) -> Result<LoadedTasks> {
     loader.read(&spec.path, MAX_JSON_BYTES, |text, notes| {
         let mut bytes = Vec::new();
         text.read_to_end(&mut bytes)?;
-        let document: Document = serde_json::from_slice(&bytes).map_err(|error| {
-            let message: String =
-                error.to_string().replace("expected f64", "expected a number").chars().take(200).collect();
-            InputError::new(format!("this is not a Batsim workload: {message}"))
-                .on_line(error.line().max(1) as u64)
-        })?;
+        let document: Document = json::parse(&bytes, "a Batsim workload")?;
         let mut profiles =
             Profiles { bytes: &bytes, all: &document.profiles, sequences: FxHashMap::default() };
         let (mut log, mut lines) = (Log::new(spec), LineFinder::new(&bytes));
@@ -109,16 +100,6 @@ fn add_job<'a>(entry: &Entry<'a>, line: u64, profiles: &mut Profiles<'a>, log: &
         fails,
     };
     log.add(&job, line)
-}
-
-/// A string or a number, as text.
-fn name<'a>(raw: &'a RawValue, key: &str) -> Result<Cow<'a, str>> {
-    let json = raw.get();
-    if json.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
-        return Ok(json.into());
-    }
-    let not_a_name = |_| InputError::must_be(key, "a string or a number", quoted(json));
-    serde_json::from_str(json).map(|Name(text)| text).map_err(not_a_name)
 }
 
 struct Profiles<'a> {

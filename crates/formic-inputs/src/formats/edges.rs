@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use formic_core::model::rules::MAX_EDGES;
 use formic_core::model::{Dependency, Workload};
-use formic_messages::{InputError, Result, quoted, spelling};
+use formic_messages::{InputError, Result, printable, quoted, spelling};
 use rustc_hash::FxHashMap;
 
 use crate::text::RowLines;
 
 /// So many ids are compared with an unknown one, for a suggestion.
-const SEARCHED_IDS: usize = 10_000;
+const SEARCHED_IDS: u32 = 10_000;
 
 /// The row of each task, by its id.
 pub(crate) struct Rows<'a>(FxHashMap<Cow<'a, str>, u32>);
@@ -23,22 +23,29 @@ impl<'a> Rows<'a> {
     /// The row of the task that `field` names. Without a likely slip, the remedy is `otherwise`.
     #[inline]
     pub fn find(&self, field: &str, id: &str, otherwise: &str) -> Result<u32> {
-        self.0.get(id).copied().ok_or_else(|| self.unknown(field, id, otherwise))
-    }
-
-    #[cold]
-    fn unknown(&self, field: &str, id: &str, otherwise: &str) -> InputError {
-        let mut ids = Vec::from_iter(self.0.iter().filter(|(_, row)| (**row as usize) < SEARCHED_IDS));
-        ids.sort_by_key(|&(_, row)| row);
-        // A number is like many others, and a list is like its first id.
-        let may_be_slip = id.contains(char::is_alphabetic) && !id.contains([',', ';']);
-        let nearest = spelling::nearest(id, ids.iter().map(|(id, _)| id.as_ref())).filter(|_| may_be_slip);
-        InputError::new(format!("`{field}` names {}, which is no task's id", quoted(id)))
-            .remedy(nearest.map_or(otherwise.to_owned(), |id| format!("did you mean {}?", quoted(id))))
+        let known = self.0.iter().map(|(id, &row)| (&**id, row));
+        self.0.get(id).copied().ok_or_else(|| unknown_id(field, id, known, otherwise))
     }
 }
 
-/// Dependencies in the order of their file, each with its line.
+/// The error for an id that is not among the `known` ones, which come with their rows.
+#[cold]
+pub(crate) fn unknown_id<'a>(
+    field: &str,
+    id: &str,
+    known: impl Iterator<Item = (&'a str, u32)>,
+    otherwise: &str,
+) -> InputError {
+    let mut known = Vec::from_iter(known.filter(|&(_, row)| row < SEARCHED_IDS));
+    known.sort_by_key(|&(_, row)| row);
+    // A number is like many others, and a list is like its first id.
+    let may_be_slip = id.contains(char::is_alphabetic) && !id.contains([',', ';']);
+    let nearest = spelling::nearest(id, known.iter().map(|&(id, _)| id)).filter(|_| may_be_slip);
+    InputError::new(format!("`{field}` names {}, which is no task's id", quoted(id)))
+        .remedy(nearest.map_or(otherwise.to_owned(), |id| format!("did you mean {}?", quoted(id))))
+}
+
+/// The dependencies of one file, each with its line.
 #[derive(Default)]
 pub(crate) struct Edges {
     dependencies: Vec<Dependency>,
@@ -67,10 +74,11 @@ impl Edges {
         workload.with_dependencies(self.dependencies, &[0]).map_err(|cycle| {
             let steps = cycle.rows.iter().copied().zip(cycle.rows.iter().copied().cycle().skip(1));
             let next = FxHashMap::from_iter(steps);
-            let last = ends.iter().rposition(|(from, to)| next.get(from) == Some(to));
-            InputError::new(&cycle)
+            let on_cycle = ends.iter().enumerate().filter(|(_, (from, to))| next.get(from) == Some(to));
+            let last_line = on_cycle.map(|(position, _)| self.lines.of_row(position)).max();
+            InputError::new(printable(&cycle.to_string()))
                 .remedy("remove one of them, since none of these tasks could ever start")
-                .on_line(self.lines.of_row(last.expect("the workload had no cycle")))
+                .on_line(last_line.expect("the workload had no cycle"))
         })
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod log;
 pub(crate) mod sacct;
 pub(crate) mod simgrid;
 pub(crate) mod swf;
+pub(crate) mod workflow;
 
 use std::path::PathBuf;
 

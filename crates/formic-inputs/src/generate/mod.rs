@@ -4,13 +4,19 @@
 //! All checks are made when the spec is read: drawing cannot fail.
 
 mod columns;
+mod copies;
 mod distribution;
 mod factors;
+mod generator;
 mod labels;
+mod layered;
 mod resources;
 mod tasks;
 
+pub(crate) use copies::Copies;
 pub(crate) use factors::Factors;
+pub(crate) use generator::Generator;
+pub(crate) use layered::Layered;
 pub(crate) use resources::{Group, GroupsSize, LoadedEntry, PlatformGenerator};
 pub(crate) use tasks::Synthetic;
 
@@ -19,6 +25,8 @@ const GAPS_PART: u64 = u64::MAX;
 const ESTIMATES_PART: u64 = u64::MAX - 1;
 const DEADLINES_PART: u64 = u64::MAX - 2;
 pub(crate) const WEEKS_PART: u64 = u64::MAX - 3;
+const PARENTS_PART: u64 = u64::MAX - 4;
+const DATA_PART: u64 = u64::MAX - 5;
 
 /// Writes `stem-number` over `id`.
 fn write_numbered(id: &mut String, stem: &str, number: usize) {

@@ -1,4 +1,4 @@
-//! The `synthetic` workload.
+//! The `synthetic` workload, and what it shares with generated workflows.
 
 use formic_core::model::rules::{AMOUNT, MAX_TASKS, Range};
 use formic_core::model::{Workload, WorkloadBuilder};
@@ -26,27 +26,83 @@ pub(crate) struct Synthetic {
     pub columns: Columns<TaskField>,
 }
 
-fn no_gap() -> Distribution {
+pub(super) fn no_gap() -> Distribution {
     Distribution::Constant(0.0)
 }
 
-/// The gaps with which the last of `count` tasks still arrives within the range of times.
+/// The gaps with which the last of `count` arrivals is still within the range of times.
 fn gaps(count: usize) -> Domain {
     Domain::real(Range { low: 0.0, high: (AMOUNT.high / count as f64).floor() })
 }
 
+/// Reads the `interarrival_s` of so many arrivals.
+pub(super) fn read_gaps(node: &Node, count: usize) -> Result<Distribution> {
+    Ok(node.optional("interarrival_s", |node| Distribution::read(node, gaps(count)))?.unwrap_or_else(no_gap))
+}
+
+/// The times of one replication's arrivals, of which the first is 0.
+pub(super) struct Arrivals<'a> {
+    gaps: Draws<'a>,
+    clock_s: f64,
+}
+
+impl<'a> Arrivals<'a> {
+    pub fn new(interarrival_s: &'a Distribution, count: usize, seed: Seed) -> Self {
+        Self {
+            gaps: Draws::new(interarrival_s, gaps(count), seed.rng_for(Stream::Workload, GAPS_PART)),
+            clock_s: 0.0,
+        }
+    }
+
+    /// The arrival at `index`, which counts up from 0.
+    #[inline]
+    pub fn at(&mut self, index: usize) -> f64 {
+        let arrival_s = self.clock_s.min(AMOUNT.high);
+        self.clock_s += self.gaps.at(index);
+        arrival_s
+    }
+}
+
+/// Reads the `count` and the fields of generated tasks, from a workload that also has these `keys`.
+pub(super) fn read_columns(node: &Node, keys: &[&'static str]) -> Result<(usize, Columns<TaskField>)> {
+    node.allow_keys(&Columns::<TaskField>::keys(&[&["type", "count"], keys, Factors::KEYS].concat()))?;
+    let count = read_count(&node.required("count", "the number of tasks")?, 1, MAX_TASKS)?;
+    let columns = Columns::read(node)?;
+    if !columns.has(TaskField::Command) {
+        node.required("work_mi", "the work of a task, in million instructions")?;
+    }
+    Ok((count, columns))
+}
+
+/// Draws `count` tasks. For each row in turn, `arrive` gives its arrival, and writes any id into an empty text.
+#[inline]
+pub(super) fn draw_tasks(
+    columns: &Columns<TaskField>,
+    count: usize,
+    seed: Seed,
+    mut arrive: impl FnMut(usize, &mut String) -> f64,
+) -> Workload {
+    let mut sampler = columns.sampler(|position| seed.rng_for(Stream::Workload, position));
+    let (mut builder, mut id) = (WorkloadBuilder::default(), String::new());
+    for index in 0..count {
+        id.clear();
+        let mut row = TaskField::blank();
+        sampler.fill(&mut row, index);
+        let task = &mut row.task;
+        task.submit_s = (task.submit_s + arrive(index, &mut id)).min(AMOUNT.high);
+        task.id = (!id.is_empty()).then_some(&id);
+        if task.work_mi.is_nan() {
+            task.work_mi = assumed_work_mi(task);
+        }
+        builder.push(task).expect("every draw lies in its field's range");
+    }
+    builder.finish().expect("numbered ids differ")
+}
+
 impl Synthetic {
     pub fn read(node: &Node) -> Result<Self> {
-        node.allow_keys(&Columns::<TaskField>::keys(
-            &[&["type", "count", "interarrival_s"], Factors::KEYS].concat(),
-        ))?;
-        let count = read_count(&node.required("count", "the number of tasks")?, 1, MAX_TASKS)?;
-        let interarrival_s = node.optional("interarrival_s", |node| Distribution::read(node, gaps(count)))?;
-        let columns = Columns::read(node)?;
-        if !columns.has(TaskField::Command) {
-            node.required("work_mi", "the work of a task, in million instructions")?;
-        }
-        Ok(Self { count, interarrival_s: interarrival_s.unwrap_or_else(no_gap), columns })
+        let (count, columns) = read_columns(node, &["interarrival_s"])?;
+        Ok(Self { count, interarrival_s: read_gaps(node, count)?, columns })
     }
 
     /// Whether two replications can differ.
@@ -55,26 +111,12 @@ impl Synthetic {
     }
 
     pub fn draw(&self, seed: Seed) -> Workload {
-        let mut sampler = self.columns.sampler(|position| seed.rng_for(Stream::Workload, position));
-        let mut gaps =
-            Draws::new(&self.interarrival_s, gaps(self.count), seed.rng_for(Stream::Workload, GAPS_PART));
-        let (mut builder, mut id, mut clock_s) = (WorkloadBuilder::default(), String::new(), 0.0);
-        let stem = self.columns.id();
-        for index in 0..self.count {
-            let mut row = TaskField::blank();
-            sampler.fill(&mut row, index);
-            let task = &mut row.task;
-            task.submit_s = (task.submit_s + clock_s).min(AMOUNT.high);
-            clock_s += gaps.at(index);
-            if task.work_mi.is_nan() {
-                task.work_mi = assumed_work_mi(task);
-            }
+        let (mut arrivals, stem) = (Arrivals::new(&self.interarrival_s, self.count, seed), self.columns.id());
+        draw_tasks(&self.columns, self.count, seed, |index, id| {
             if let Some(stem) = stem {
-                write_numbered(&mut id, stem, index);
-                task.id = Some(&id);
+                write_numbered(id, stem, index);
             }
-            builder.push(task).expect("every draw lies in its field's range");
-        }
-        builder.finish().expect("numbered ids differ")
+            arrivals.at(index)
+        })
     }
 }

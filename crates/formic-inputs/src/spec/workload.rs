@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
+use formic_core::model::Graph;
 use formic_core::model::rules::MAX_RESOURCES;
 use formic_messages::{InputError, Node, Result};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -15,8 +16,8 @@ use crate::fields::read_count;
 use crate::formats::csv::{self, TableOptions};
 use crate::formats::log::{ClassSource, LogSpec};
 use crate::formats::sacct::{self, ExportOptions};
-use crate::formats::{batsim, etc, swf};
-use crate::generate::{Factors, Synthetic};
+use crate::formats::{batsim, etc, swf, workflow};
+use crate::generate::{Copies, Factors, Generator, Layered, Synthetic};
 use crate::slicing::{Deferred, Slicing};
 use crate::source::{LoadedTasks, Tasks, WorkloadSource};
 use crate::text::Loader;
@@ -95,6 +96,15 @@ enum WorkloadType {
     },
     /// A Batsim workload of delay profiles and sequences of them.
     Batsim(LogSpec),
+    /// A workflow in WfFormat, Pegasus DAX or DOT, or a stream of copies of it.
+    Workflow {
+        /// The file, relative to the experiment file.
+        path: String,
+        #[serde(flatten)]
+        copies: Copies,
+    },
+    /// Random workflows in layers, drawn afresh for each replication.
+    Layered(Layered),
 }
 
 impl WorkloadType {
@@ -111,7 +121,7 @@ impl WorkloadType {
     /// The file and how it is sliced, if it is.
     fn slicing(&self) -> Option<(&str, &Slicing, Deferred)> {
         let (path, slicing, deferred) = match self {
-            Self::Synthetic(_) | Self::Etc { .. } => return None,
+            Self::Synthetic(_) | Self::Etc { .. } | Self::Workflow { .. } | Self::Layered(_) => return None,
             Self::Csv { path, slicing, .. } => (path, slicing, Deferred::NOTHING),
             Self::Swf { log, .. } | Self::Sacct { log, .. } | Self::Batsim(log) => {
                 (&log.path, &log.slicing, log.deferred())
@@ -124,7 +134,7 @@ impl WorkloadType {
 impl WorkloadSpec {
     /// Checks the value of an experiment's `workload` key. No file is read.
     pub fn from_value(value: &Value) -> Result<Self> {
-        const TYPES: &[&str] = &["synthetic", "csv", "etc", "swf", "sacct", "batsim"];
+        const TYPES: &[&str] = &["synthetic", "csv", "etc", "swf", "sacct", "batsim", "workflow", "layered"];
         let node = Node::section("workload", value);
         let path = |options: &[&str]| -> Result<String> {
             node.allow_keys(&[&["type", "path"], options, Factors::KEYS].concat())?;
@@ -148,6 +158,8 @@ impl WorkloadSpec {
             "sacct" => {
                 WorkloadType::Sacct { log: log(ExportOptions::KEYS)?, options: ExportOptions::read(&node)? }
             }
+            "workflow" => WorkloadType::Workflow { path: path(Copies::KEYS)?, copies: Copies::read(&node)? },
+            "layered" => WorkloadType::Layered(Layered::read(&node)?),
             "batsim" => WorkloadType::Batsim(log(&[])?),
             _ => WorkloadType::Csv {
                 path: path(&[&["edges"], TableOptions::KEYS, Slicing::KEYS].concat())?,
@@ -162,15 +174,24 @@ impl WorkloadSpec {
     /// Reads the workload's file, if it has one. A relative path starts at `base`.
     pub fn load(&self, base: &Path) -> Result<WorkloadSource> {
         let mut loader = Loader::new(base);
+        let at_path = |error: InputError| error.within(&["workload", "path"]);
         let tasks = match &self.tasks {
-            WorkloadType::Synthetic(synthetic) => Ok(LoadedTasks::synthetic(synthetic.clone())),
+            WorkloadType::Synthetic(synthetic) => {
+                Ok(LoadedTasks::generated(Generator::Synthetic(synthetic.clone())))
+            }
+            WorkloadType::Layered(layered) => Ok(LoadedTasks::generated(Generator::Layered(layered.clone()))),
+            WorkloadType::Workflow { path, copies } => {
+                let workflow = workflow::read(&mut loader, path).map_err(at_path)?;
+                copies.check_size(workflow.len(), workflow.graph().map_or(0, Graph::edge_count))?;
+                Ok(LoadedTasks::generated(Generator::Copies(copies.clone(), workflow.into())))
+            }
             WorkloadType::Csv { path, options, .. } => csv::read_tasks(&mut loader, path, options),
             WorkloadType::Etc { path, machines, .. } => etc::read(&mut loader, path, *machines),
             WorkloadType::Swf { log, class } => swf::read(&mut loader, log, *class),
             WorkloadType::Sacct { log, options } => sacct::read(&mut loader, log, options),
             WorkloadType::Batsim(log) => batsim::read(&mut loader, log),
         };
-        let mut tasks = tasks.map_err(|error| error.within(&["workload", "path"]))?;
+        let mut tasks = tasks.map_err(at_path)?;
         if let Some((name, options)) = self.tasks.edges()
             && let Tasks::Fixed(workload) = tasks.tasks
         {
@@ -189,8 +210,7 @@ impl WorkloadSpec {
             loaded.provenance.add_notes(path, &notes);
         }
         if let WorkloadType::Swf { log, .. } | WorkloadType::Sacct { log, .. } = &self.tasks {
-            let place =
-                |error: InputError| error.in_file(loader.path(&log.path)).within(&["workload", "path"]);
+            let place = |error: InputError| at_path(error.in_file(loader.path(&log.path)));
             loaded.unreadable = loaded.unreadable.placed(place);
             loaded.set_aside = SetAside::take_from(&mut loaded, &log.path);
         }

@@ -25,13 +25,7 @@ impl<'a> Lines<'a> {
         let buffer = vec![0; BUFFER_BYTES];
         let mut lines = Self { reader, buffer, line: 0..0, unread: 0..0, at_end: false, number: 0 };
         lines.refill()?;
-        if lines.ahead().starts_with(b"PK\x03\x04") {
-            let error = InputError::new("the file is a workbook or a zip archive, not text");
-            return Err(error.remedy("save the sheet as CSV, or unpack the archive"));
-        } else if lines.ahead().contains(&0) {
-            let error = InputError::new("the file is not text: it holds zero bytes");
-            return Err(error.remedy("save it as UTF-8; of compressed files, only gzip is read"));
-        }
+        refuse_binary(lines.ahead())?;
         Ok(lines)
     }
 
@@ -99,6 +93,18 @@ impl<'a> Lines<'a> {
         }
         Ok(())
     }
+}
+
+/// Refuses a file that starts with these bytes, unless they are text.
+pub(crate) fn refuse_binary(start: &[u8]) -> Result<()> {
+    if start.starts_with(b"PK\x03\x04") {
+        let error = InputError::new("the file is a workbook or a zip archive, not text");
+        return Err(error.remedy("save the sheet as CSV, or unpack the archive"));
+    } else if start.contains(&0) {
+        let error = InputError::new("the file is not text: it holds zero bytes");
+        return Err(error.remedy("save it as UTF-8; of compressed files, only gzip is read"));
+    }
+    Ok(())
 }
 
 /// The line that each row came from. It takes memory only where lines were skipped.

@@ -2,15 +2,17 @@
 
 mod cells;
 mod file;
+pub(crate) mod json;
 mod lines;
 pub(crate) mod number;
+pub(crate) mod xml;
 
 use formic_messages::{InputError, Result, quoted};
 
 pub(crate) use cells::Cells;
 pub use file::InputFile;
 pub(crate) use file::{Loader, Provenance};
-pub(crate) use lines::{LineFinder, Lines, RowLines};
+pub(crate) use lines::{LineFinder, Lines, RowLines, refuse_binary};
 
 /// `bytes` as text.
 #[inline]

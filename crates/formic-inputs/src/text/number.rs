@@ -1,5 +1,7 @@
 //! Plain decimal numbers, quickly.
 
+use formic_messages::{InputError, Result, quoted};
+
 /// A whole number of so many digits is exact as a float, and so is each of these powers of ten.
 const EXACT_DIGITS: usize = 15;
 const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] =
@@ -82,4 +84,14 @@ pub(crate) fn parse(bytes: &[u8]) -> Option<f64> {
         .or_else(|| long(bytes))
         .filter(|(value, rest)| value.is_finite() && rest.is_empty())
         .map(|(value, _)| value)
+}
+
+/// The number that is written for `key`, unless the text is blank.
+pub(crate) fn written(key: &str, text: &str) -> Result<Option<f64>> {
+    let refusal = || {
+        InputError::must_be(key, "a number", quoted(text))
+            .remedy("write it as `1234.5` or `1.2e9`, without a unit")
+    };
+    let text = Some(text.trim()).filter(|text| !text.is_empty());
+    text.map(|text| parse(text.as_bytes()).ok_or_else(refusal)).transpose()
 }

@@ -4,7 +4,7 @@ use formic_core::{Rng, Seed, Stream};
 use serde_json::{Value, json};
 
 use crate::support::*;
-use crate::{clusters, log_needs, logs, matrices, sacct, simgrid, tables};
+use crate::{clusters, dependencies, log_needs, logs, matrices, sacct, simgrid, tables, workflow_files};
 
 const CASES: usize = 800;
 
@@ -70,6 +70,19 @@ fn logs_survive() {
     survives(log_needs::OLD_EXPORT, |bytes| log_needs::on_cluster("sacct", bytes, json!({})));
     survives(log_needs::SWF, |bytes| log_needs::on_cluster("swf", bytes, json!({"class": "partition"})));
     survives(logs::BATSIM, |bytes| workload("batsim", bytes));
+}
+
+#[test]
+fn workflows_survive() {
+    survives(dependencies::AFTER, |bytes| workload("csv", bytes));
+    survives(dependencies::EDGES, |bytes| {
+        dependencies::with_edges("csv", dependencies::TASKS, bytes, json!({}))
+    });
+    for sample in
+        [workflow_files::JOBS, workflow_files::SPECIFICATION, workflow_files::DAX, workflow_files::DOT]
+    {
+        survives(sample, |bytes| workload_with("workflow", bytes, json!({"copies": 2})));
+    }
 }
 
 #[test]

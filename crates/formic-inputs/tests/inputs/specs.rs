@@ -94,9 +94,14 @@ fn the_schema_describes_every_key_that_a_spec_is_written_with() {
     let schema = schemars::schema_for!(WorkloadSpec).to_value();
     for kind in schema["oneOf"].as_array().unwrap() {
         let name = &kind["properties"]["type"]["const"];
-        let value = if name == "synthetic" { one_task() } else { json!({"type": name, "path": "x"}) };
+        let is_generated = name == "synthetic" || name == "layered";
+        let value =
+            merged(if is_generated { one_task() } else { json!({"path": "x"}) }, json!({"type": name}));
         let mut more = json!({"estimate_factor": 1, "deadline_factor": 1});
-        if name != "synthetic" && name != "etc" {
+        if name == "csv" || name == "etc" {
+            more = merged(more, json!({"edges": "x", "decimal": "comma"}));
+        }
+        if !is_generated && name != "etc" && name != "workflow" {
             more = merged(more, json!({"from_s": 0, "to_s": 1, "window_s": 1, "resample": "weeks"}));
         }
         let written = json!(WorkloadSpec::from_value(&merged(value, more)).unwrap());

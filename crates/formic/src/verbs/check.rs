@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use formic_experiment::{Experiment, LoadOptions, Mode, Tuning};
+use formic_experiment::{Experiment, LoadOptions, Mode, Scenario, Tuning};
+use formic_messages::counted;
 
 use crate::failure::Failure;
 use crate::output;
-use crate::plan::plan;
+use crate::plan::{LISTED_SCENARIOS, plan};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,6 +18,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<(), Failure> {
     let (experiment, mode) = load(&args)?;
     let (mut plan, mut warnings) = (plan(&experiment, mode), experiment.warnings());
+    let listed = experiment.scenarios().iter().take(LISTED_SCENARIOS);
+    let workflow_rows = Vec::from_iter(listed.filter_map(workflow_row));
+    if !workflow_rows.is_empty() {
+        plan += &format!("\nWorkflows\n{}", output::columns(&workflow_rows, "  "));
+    }
     if experiment.has_tune() && mode == Mode::Simulate {
         let tuning = Tuning::load(&args.file, None).map_err(Failure::input)?;
         plan += &format!("\nWith `formic tune`\n  {}\n", tuning.plan().replace('\n', "\n  "));
@@ -25,6 +31,21 @@ pub fn run(args: Args) -> Result<(), Failure> {
     output::result(output::printable(&plan))?;
     output::remarks(experiment.notes(), &warnings);
     Ok(())
+}
+
+/// A scenario's label, and the size of its workflows if it has any. This draws an instance.
+fn workflow_row(scenario: &Scenario) -> Option<(String, String)> {
+    let instance = scenario.has_workflows().then(|| scenario.instance(0))?;
+    let (workload, graph) = (instance.workload(), instance.workload().graph()?);
+    let data = match graph.edges().map(|(_, edge)| edge.data_mb).sum() {
+        0.0 => "no data".to_owned(),
+        data_mb @ ..0.1 => format!("{data_mb:.1e} MB of data"),
+        data_mb => format!("{data_mb:.1} MB of data"),
+    };
+    let (workflows, edges) =
+        (counted(workload.workflow_count(), "workflow"), counted(graph.edge_count(), "edge"));
+    let draw = if scenario.is_fixed() { "" } else { " in the first replication" };
+    Some((scenario.label().to_owned(), format!("{workflows} with {edges} and {data}{draw}")))
 }
 
 /// A file that cannot be simulated is still good if it has a command for every task.

@@ -7,9 +7,8 @@ mod units;
 use std::collections::BTreeMap;
 
 use formic_core::model::ResourceSpec;
-use formic_messages::{InputError, Result, counted, printable, quoted};
-use memchr::memmem;
-use roxmltree::{Document, Node, ParsingOptions};
+use formic_messages::{InputError, Result, counted, quoted};
+use roxmltree::Node;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::machine::Machine;
@@ -17,7 +16,7 @@ use self::power::{Power, property};
 use super::FileResources;
 use crate::fields::{NODE_COUNT, ResourceField};
 use crate::limits::{MAX_DEPTH, MAX_XML_BYTES};
-use crate::text::{LineFinder, Loader};
+use crate::text::{LineFinder, Loader, xml};
 
 const MACHINES: [&str; 4] = ["host", "peer", "cluster", "cabinet"];
 /// Attributes that change how a machine behaves in SimGrid, and have no counterpart here.
@@ -39,14 +38,10 @@ pub(crate) fn read(loader: &mut Loader, name: &str, simulator: Simulator) -> Res
     loader.read(name, MAX_XML_BYTES, |text, notes| {
         let mut bytes = Vec::new();
         text.read_to_end(&mut bytes)?;
-        blank_comments(&mut bytes);
-        // SimGrid allows blank lines and comments above the XML declaration. Under another name it may stand there.
-        if let Some(start) = memmem::find(&bytes, b"<?xml") {
-            bytes[start + 2] = b'_';
-        }
+        xml::mend(&mut bytes);
         // SimGrid reads bytes, so a property may be in any encoding.
         let text = String::from_utf8_lossy(&bytes);
-        let document = parse(&text)?;
+        let document = xml::parse(&text)?;
         let root = document.root_element();
         if !root.has_tag_name("platform") {
             let cause =
@@ -69,32 +64,6 @@ pub(crate) fn read(loader: &mut Loader, name: &str, simulator: Simulator) -> Res
         notes.extend(walk.unmodelled_note());
         Ok(resources)
     })
-}
-
-/// Turns each comment into spaces. SimGrid allows anything in one, even the `--` that XML forbids.
-fn blank_comments(mut rest: &mut [u8]) {
-    while let Some(start) = memmem::find(rest, b"<!--")
-        && let Some(length) = memmem::find(&rest[start + 4..], b"-->")
-    {
-        let comment;
-        (comment, rest) = rest[start..].split_at_mut(4 + length + 3);
-        comment.iter_mut().filter(|byte| !byte.is_ascii_whitespace()).for_each(|byte| *byte = b' ');
-    }
-}
-
-fn parse(text: &str) -> Result<Document<'_>> {
-    // A few nested entities can expand to any size, and SimGrid has no use for them.
-    if let Some(offset) = text.find("<!ENTITY") {
-        let error =
-            InputError::new("XML entity declarations are not allowed").remedy("write their values out");
-        return Err(error.on_line(LineFinder::new(text.as_bytes()).line_at(offset)));
-    }
-    Document::parse_with_options(text, ParsingOptions { allow_dtd: true, ..ParsingOptions::default() })
-        .map_err(|error| {
-            let message: String = error.to_string().chars().take(200).collect();
-            InputError::new(format!("the XML is not well formed: {}", printable(&message)))
-                .on_line(error.pos().row.into())
-        })
 }
 
 struct Walk<'a> {

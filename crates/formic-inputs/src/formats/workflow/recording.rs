@@ -1,0 +1,177 @@
+//! What a workflow file records, whatever its format, and the rules by which that becomes a workload.
+
+use formic_core::model::rules::AMOUNT;
+use formic_core::model::{DEFAULT_MIPS, Dependency, TaskSpec, Workload, WorkloadBuilder};
+use formic_messages::{InputError, Result, counted, quoted};
+use rustc_hash::FxHashMap;
+
+use super::files::Files;
+use crate::fields::{CORE_COUNT, Domain, check_name};
+use crate::formats::edges::{Edges, unknown_id};
+use crate::limits::{MAX_WORKFLOW_EDGES, MAX_WORKFLOW_TASKS};
+
+/// The work of one recorded second.
+pub(super) const MI_PER_S: f64 = DEFAULT_MIPS;
+const BYTES_PER_MB: f64 = 1e6;
+
+/// A task's numbers as they are written.
+pub(super) struct Task {
+    pub work_mi: Option<f64>,
+    pub cores: Option<f64>,
+    /// Where its numbers stand.
+    pub line: u64,
+}
+
+pub(super) struct Edge {
+    pub from: u32,
+    pub to: u32,
+    pub bytes: Option<f64>,
+    pub line: u64,
+}
+
+pub(super) struct Recording {
+    /// What the format calls a task's run time.
+    time_key: &'static str,
+    pub tasks: Vec<Task>,
+    rows: FxHashMap<Box<str>, u32>,
+    edges: Vec<Edge>,
+    /// What the edges carry, in a format whose edges have no sizes.
+    pub files: Option<Files>,
+}
+
+impl Recording {
+    pub fn new(time_key: &'static str) -> Self {
+        Self { time_key, tasks: Vec::new(), rows: FxHashMap::default(), edges: Vec::new(), files: None }
+    }
+
+    /// Adds a task, and gives its row.
+    pub fn add_task(&mut self, id: &str, task: Task) -> Result<u32> {
+        let row = self.tasks.len() as u32;
+        if check_name("id", id)?.trim().is_empty() {
+            return Err(InputError::new("a task's id is empty").remedy("give each task an id of its own"));
+        } else if self.tasks.len() == MAX_WORKFLOW_TASKS {
+            return Err(InputError::new(format!(
+                "a workflow file may have at most {MAX_WORKFLOW_TASKS} tasks"
+            )));
+        } else if let Some(first) = self.rows.insert(id.into(), row) {
+            let first = self.tasks[first as usize].line;
+            let error =
+                InputError::new(format!("duplicate task id {}, first used on line {first}", quoted(id)));
+            return Err(error.remedy("give each task an id of its own"));
+        }
+        self.tasks.push(task);
+        Ok(row)
+    }
+
+    pub fn row(&self, id: &str) -> Option<u32> {
+        self.rows.get(id).copied()
+    }
+
+    /// The row of the task that `field` names.
+    pub fn find(&self, field: &str, id: &str) -> Result<u32> {
+        let known = self.rows.iter().map(|(id, &row)| (&**id, row));
+        self.row(id)
+            .ok_or_else(|| unknown_id(field, id, known, "add that task, or remove this mention of it"))
+    }
+
+    /// Refuses so many more edges if they would pass the limit.
+    pub fn check_room(&self, more_edges: usize) -> Result<()> {
+        if self.edges.len().saturating_add(more_edges) <= MAX_WORKFLOW_EDGES {
+            return Ok(());
+        }
+        Err(InputError::new(format!("a workflow file may state at most {MAX_WORKFLOW_EDGES} edges")))
+    }
+
+    pub fn add_edge(&mut self, edge: Edge) -> Result<()> {
+        self.check_room(1)?;
+        self.edges.push(edge);
+        Ok(())
+    }
+
+    pub fn finish(mut self, notes: &mut Vec<String>) -> Result<Workload> {
+        if self.tasks.is_empty() {
+            return Err(InputError::new("the workflow has no tasks"));
+        }
+        let edges = self.take_edges(notes)?;
+        let workload = edges.add_to(self.workload(notes)?)?;
+        if self.tasks.iter().all(|task| task.work_mi.is_none()) {
+            let error =
+                InputError::new(format!("no task has a {}, so there is no work to simulate", self.time_key));
+            return Err(error
+                .remedy("add one to each task, or use the record of a run")
+                .on_line(self.tasks[0].line));
+        }
+        Ok(workload)
+    }
+
+    fn workload(&self, notes: &mut Vec<String>) -> Result<Workload> {
+        let mut ids = vec![""; self.tasks.len()];
+        self.rows.iter().for_each(|(id, &row)| ids[row as usize] = id);
+        let (mut builder, mut times) = (WorkloadBuilder::default(), Zeroed::default());
+        for (task, id) in self.tasks.iter().zip(ids) {
+            let mut add = || -> Result<()> {
+                let cores =
+                    CORE_COUNT.check("cores", task.cores.map_or(1.0, |cores| cores.ceil().max(1.0)))?;
+                let work_mi = times.take(task.work_mi);
+                Ok(builder.push(&TaskSpec {
+                    id: Some(id),
+                    work_mi,
+                    cores: cores as u32,
+                    ..TaskSpec::default()
+                })?)
+            };
+            add().map_err(|error| error.on_line(task.line))?;
+        }
+        times.note("task", self.time_key, notes);
+        Ok(builder.finish().expect("ids were checked"))
+    }
+
+    /// Each edge once, with its data.
+    fn take_edges(&mut self, notes: &mut Vec<String>) -> Result<Edges> {
+        let mut edges = std::mem::take(&mut self.edges);
+        let stated = edges.len();
+        edges.sort_by_key(|edge| (edge.to, edge.from));
+        edges.dedup_by(|repeat, first| {
+            let is_repeat = (repeat.to, repeat.from) == (first.to, first.from);
+            first.bytes = first.bytes.or(repeat.bytes.filter(|_| is_repeat));
+            is_repeat
+        });
+        match self.files.take() {
+            Some(files) => files.load(&mut edges, notes),
+            None if edges.len() < stated => {
+                let repeats = counted(stated - edges.len(), "repeat");
+                notes.push(format!("passed over {repeats} of an edge; the first `size` counts"));
+            }
+            None => {}
+        }
+        let (mut kept, mut sizes) = (Edges::default(), Zeroed::default());
+        for Edge { from, to, bytes, line } in edges {
+            let data_mb = Domain::real(AMOUNT).check("data_mb", sizes.take(bytes) / BYTES_PER_MB);
+            kept.push(Dependency { from, to, data_mb: data_mb.map_err(|error| error.on_line(line))? }, line)?;
+        }
+        sizes.note("edge", "`size`", notes);
+        Ok(kept)
+    }
+}
+
+/// Counts the amounts that are taken as 0.
+#[derive(Default)]
+pub(super) struct Zeroed {
+    negative: usize,
+    missing: usize,
+}
+
+impl Zeroed {
+    pub fn take(&mut self, amount: Option<f64>) -> f64 {
+        self.missing += usize::from(amount.is_none());
+        self.negative += usize::from(amount.is_some_and(|amount| amount < 0.0));
+        amount.map_or(0.0, |amount| amount.max(0.0))
+    }
+
+    pub fn note(&self, owner: &str, amount: &str, notes: &mut Vec<String>) {
+        for (count, lack) in [(self.negative, "with a negative"), (self.missing, "without a")] {
+            notes
+                .extend((count > 0).then(|| format!("took 0 for {} {lack} {amount}", counted(count, owner))));
+        }
+    }
+}
