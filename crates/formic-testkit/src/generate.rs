@@ -22,6 +22,7 @@ const DISCOVERIES: &[&str] = &[
 const ALLOCATIONS: &[&str] = &["round-robin", "random", "mct", "min-min", "fcfs", "easy-backfill"];
 const DISPATCHERS: &[&str] = &["space-shared", "space-shared", "time-shared"];
 const CLUSTER_ALLOCATIONS: &[&str] = &["conservative-backfill", "best-fit", "first-fit"];
+const PLANNER: &str = "heft";
 const PLACEMENTS: &[&str] =
     &["{type: space-shared, placement: tightest}", "{type: space-shared, placement: emptiest}"];
 
@@ -82,12 +83,15 @@ pub fn case(subject: &Subject, seed: u64, number: u64, size: Size, extras: Extra
     let pipeline = subject.with_partners(partners, scheduler);
     let seed = draws.0.below(1000) as u64;
     let mut case = Case { seed, resources, tasks, edges: Vec::new(), network: None, pipeline };
+    let [queue, discovery, allocation, dispatcher] = partners;
     if extras == Extras::Workflow {
         add_workflow(&mut case, &mut draws);
+        if draws.0.chance(0.3) {
+            case.pipeline = subject.with_partners([queue, discovery, PLANNER, dispatcher], scheduler);
+        }
     }
     if case.lacks_order() {
-        partners[3] = DISPATCHERS[0];
-        case.pipeline = subject.with_partners(partners, scheduler);
+        case.pipeline = subject.with_partners([queue, discovery, allocation, DISPATCHERS[0]], scheduler);
     }
     case
 }

@@ -12,6 +12,7 @@
 use formic_baselines as _;
 use formic_dispatchers as _;
 use formic_lookup as _;
+use formic_planners as _;
 use formic_queues as _;
 
 mod case;
