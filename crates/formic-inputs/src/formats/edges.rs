@@ -24,7 +24,12 @@ impl<'a> Rows<'a> {
     #[inline]
     pub fn find(&self, field: &str, id: &str, otherwise: &str) -> Result<u32> {
         let known = self.0.iter().map(|(id, &row)| (&**id, row));
-        self.0.get(id).copied().ok_or_else(|| unknown_id(field, id, known, otherwise))
+        // pandas writes whole numbers as `7.0` in a column that has empty cells.
+        let row = self
+            .0
+            .get(id)
+            .or_else(|| self.0.get(id.strip_suffix(".0").filter(|id| id.parse::<u64>().is_ok())?));
+        row.copied().ok_or_else(|| unknown_id(field, id, known, otherwise))
     }
 }
 

@@ -49,7 +49,10 @@ fn the_tasks_of_a_matrix_count_from_zero() {
 #[test]
 fn after_names_parents_above_or_below_and_joins_with_edges() {
     assert_eq!(edges(&first(&workload("csv", AFTER).unwrap())), ["a>last 0", "a>b 0", "b>last 0"]);
-    assert_eq!(edges(&first(&workload("csv", "work_mi,after\n1,\n1,0\n").unwrap())), ["0>1 0"]);
+    assert_eq!(
+        edges(&first(&workload("csv", "work_mi,after\n1,\n1,0\n1,1.0\n").unwrap())),
+        ["0>1 0", "1>2 0"]
+    );
     let inputs = with_edges("csv", AFTER, "from,to,data_mb\na,b,2\na,b,3\n", json!({})).unwrap();
     assert_eq!(edges(&first(&inputs)), ["a>last 0", "a>b 5", "b>last 0"]);
     assert_eq!(notes(&inputs), ["added the data of 2 repeated edges to the first between the same tasks"]);
