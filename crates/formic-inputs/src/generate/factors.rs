@@ -56,8 +56,9 @@ impl Factors {
         }
         if let Some(factor) = &self.deadline_factor {
             let factors = draw(factor, &workload, seed, DEADLINES_PART);
-            let times_s =
+            let mut times_s =
                 shortest_run_times(&Instance::new(platform.clone(), workload.clone()).expect("they suit"));
+            add_waits_for_parents(&workload, &mut times_s);
             let workload = Arc::make_mut(&mut workload);
             for ((task, factor), run_s) in workload.tasks().zip(factors).zip(times_s) {
                 workload.set_deadline_s(task, run_s.map(|run_s| (factor * run_s).min(AMOUNT.high)));
@@ -72,6 +73,18 @@ fn draw(factor: &Distribution, workload: &Workload, seed: Seed, part: u64) -> Ve
     let mut draws = Draws::new(factor, FACTOR, seed.rng_for(Stream::Workload, part));
     let by_row: Vec<_> = (0..workload.len()).map(|row| draws.at(row)).collect();
     workload.tasks().map(|task| by_row[workload.row(task)]).collect()
+}
+
+/// Adds to each run time how long the task must at least wait for its parents, since deadlines count from the submit.
+fn add_waits_for_parents(workload: &Workload, times_s: &mut [Option<f64>]) {
+    let Some(graph) = workload.graph() else { return };
+    let submit_s = |task| workload.task(task).submit_s;
+    for &task in graph.topological_order() {
+        let wait_s = graph.parents(task).iter().try_fold(0.0, |wait_s: f64, parent| {
+            Some(wait_s.max(submit_s(parent.task) - submit_s(task) + times_s[parent.task.index()]?))
+        });
+        times_s[task.index()] = times_s[task.index()].zip(wait_s).map(|(run_s, wait_s)| wait_s + run_s);
+    }
 }
 
 /// Each task's true run time on its fastest match, if it has a match.

@@ -91,11 +91,18 @@ fn a_workflow_is_not_sliced() {
 }
 
 #[test]
+fn a_deadline_allows_for_the_chain_of_parents() {
+    // The chain a, b, d, sum can end at 10, 12, 16 and 19 s, and only `a` is submitted at 9.
+    let inputs = with_edges("csv", TASKS, EDGES, json!({"deadline_factor": 2})).unwrap();
+    assert_eq!(column(&first(&inputs), |task| task.deadline_s), [24.0, 38.0, 32.0, 2.0].map(Some));
+}
+
+#[test]
 fn factors_keep_the_graph_and_a_matrix_keeps_the_network() {
     let factors = json!({"estimate_factor": {"uniform": [1, 2]}, "deadline_factor": 3});
     let inputs = with_edges("etc", MATRIX, "from,to,data_mb\n0,2,7\n", factors).unwrap();
     let instance = first(&inputs.with_network(Some(NetworkType::Ideal)));
     assert_eq!(edges(&instance), ["0>2 7"]);
-    assert_eq!(column(&instance, |task| task.deadline_s), [3.0, 9.0, 15.0].map(Some));
+    assert_eq!(column(&instance, |task| task.deadline_s), [3.0, 9.0, 18.0].map(Some));
     assert_eq!(instance.platform().network(), Some(NetworkType::Ideal));
 }
