@@ -256,7 +256,7 @@ fn stays(case: &Case, seed: u64) -> (Run, Vec<Vec<Stay>>) {
 fn troubled(case: Case, seed: u64) -> Case {
     let rng = &mut formic::core::Seed::from(seed).rng(formic::core::Stream::Outages);
     let case = case.edited(|resources, _| {
-        for spec in resources.iter_mut().filter(|_| seed % 3 > 0) {
+        for spec in resources.iter_mut().filter(|_| !seed.is_multiple_of(3)) {
             let from_s = rng.below(40) as f64;
             spec.outages.extend(rng.chance(0.4).then_some([from_s, from_s + 7.0]));
             (spec.join_s, spec.leave_s) =

@@ -2,7 +2,8 @@
 
 use formic::core::model::{ResourceSpec, TaskSpec};
 use formic::engine::Metric::*;
-use formic::engine::{Options, Run, TaskState, audit, simulate};
+use formic::engine::trace::{Entry, Tracer};
+use formic::engine::{Options, Run, Simulation, TaskState, audit, simulate};
 use formic::prelude::*;
 
 use crate::support::*;
@@ -167,6 +168,53 @@ fn the_auditor_finds_what_starts_before_its_parents_or_their_data() {
     assert!(
         audit(&planned.instance, &run).unwrap_err().to_string().contains("7.5, but was not there until 8.5")
     );
+}
+
+/// From 1 to 11 s, a slow sender holds up a link that has no limit of its own. The colony checks its bounds.
+#[test]
+fn input_that_takes_no_time_does_not_wait_for_the_link() {
+    let late = input(1.0, TaskSpec { submit_s: 2.0, ..at("1", 1.0) });
+    let case =
+        Case::new(&[link(1.0, 0.0), cores(2)], &[at("0", 1.0), at("1", 1.0), late]).joined(&[(0, 1, 10.0)]);
+    for allocation in ["mct", "adaptive-ant-colony"] {
+        assert_eq!(starts(&case.clone().with(allocation).run()), [0.0, 11.0, 2.0]);
+    }
+}
+
+#[test]
+fn a_run_that_is_stopped_passes_the_audit() {
+    for seed in 0..300 {
+        let case = Case::generated(seed).with_workflows(seed);
+        let Case { instance, pipeline } = if seed % 2 == 0 { case } else { case.planning(in_order) };
+        let options = Options { keep_history: true, ..Options::default() };
+        let mut simulation = Simulation::new(&instance, &pipeline, seed.into(), options);
+        for _ in 0..seed % 13 {
+            simulation.next_round();
+            simulation.allocate();
+        }
+        assert_eq!(audit(&instance, &simulation.finish().unwrap()), Ok(()), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_trace_shows_the_wait_for_parents_and_a_planner_at_work() {
+    let trace = |case: Case| {
+        let mut lines = Vec::new();
+        let mut tracer = Tracer::new(|entry: &Entry| lines.push(entry.to_string()));
+        case.run_with(1.into(), Options { observer: Some(&mut tracer), ..Options::default() });
+        lines.join(" ").split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let resources = [cores(1), ResourceSpec { join_s: 1.0, ..cores(1) }];
+    let case = Case::new(&resources, &[at("0", 2.0); 2]).joined(&[(0, 1, 3.0)]);
+    let (plain, planned) = (trace(case.clone()), trace(case.planning(in_order)));
+    for words in ["data 3 MB", "0 blocked 1: waits for 0", "2 ready 1 2 looked up 1"] {
+        assert!(plain.contains(words), "{words}: {plain}");
+    }
+    for words in
+        ["0 planned 1 on 0", "1 revoked 1", "1 planned 1 on 0", "2 ready 1 2 assigned 1 to 0 (2..4) 4"]
+    {
+        assert!(planned.contains(words), "{words}: {planned}");
+    }
 }
 
 /// Work that grew with the square of the length would not end. The chain runs against the order of the tasks.

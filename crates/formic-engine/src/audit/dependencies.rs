@@ -3,6 +3,7 @@
 use formic_core::model::{Edge, Instance};
 use formic_core::{Outcome, ResourceId, TaskId};
 
+use super::violation::at_most;
 use crate::History;
 
 /// The dependencies of a workload, with the attempts that completed its tasks.
@@ -39,7 +40,7 @@ impl<'a> Dependencies<'a> {
     /// The first parent of `task` that had not completed by `time_s`.
     pub fn late_parent(&self, task: TaskId, time_s: f64) -> Option<TaskId> {
         let mut parents = self.parents(task).iter().map(|edge| edge.task);
-        parents.find(|&parent| self.completion(parent).is_none_or(|done| done.finish_s > time_s))
+        parents.find(|&parent| self.completion(parent).is_none_or(|done| !at_most(done.finish_s, time_s)))
     }
 
     /// Each completed parent's last attempt, with what it sends to `task`.
