@@ -174,7 +174,9 @@ impl Tally {
         };
 
         let (mut rejected, mut misses, mut tardiness_s, mut with_deadline) = (0.0, 0.0, 0.0, 0.0);
-        for (index, record) in records.iter().enumerate() {
+        let has_nothing_to_count =
+            self.completed == records.len() as u64 && !instance.workload().has_deadlines();
+        for (index, record) in if has_nothing_to_count { &[] } else { records }.iter().enumerate() {
             rejected += f64::from(u8::from(record.state() == TaskState::Rejected));
             let task = instance.workload().task(TaskId::new(index));
             if task.deadline_s.is_some() {

@@ -28,25 +28,19 @@ pub struct GpuUse {
 }
 
 /// Each task of the `sample` counts by its `weight`.
-pub(super) fn of(
-    sample: impl Iterator<Item = Sampled> + Clone,
-    weight: impl Fn(&Task) -> f64,
-) -> Vec<Activity> {
-    let completed = || {
-        let times = |(task, span): Sampled| {
-            span.map(|(start, finish)| ([task.submit_s, start, finish], weight(&task)))
-        };
-        sample.clone().filter_map(times)
-    };
+pub(super) fn of(sample: impl Iterator<Item = Sampled>, weight: impl Fn(&Task) -> f64) -> Vec<Activity> {
+    let times =
+        |(task, span): Sampled| span.map(|(start, finish)| ([task.submit_s, start, finish], weight(&task)));
+    let completed = Vec::from_iter(sample.filter_map(times));
     // A workflow's tasks are not ready in their order.
-    let spans = completed().map(|(times, _)| (times[0], times[2]));
+    let spans = completed.iter().map(|(times, _)| (times[0], times[2]));
     let Some((first_s, last_s)) = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
         return Vec::new();
     };
     let step_s = (last_s - first_s) / TIME_STEPS as f64;
     // How each step's mean of the tasks that have arrived, started and finished differs from the step before.
     let mut changes = [[0.0; 3]; TIME_STEPS + 2];
-    for (times, weight) in completed() {
+    for (times, weight) in completed {
         for (event, time_s) in times.into_iter().enumerate() {
             let steps = if step_s > 0.0 { ((time_s - first_s) / step_s).min(TIME_STEPS as f64) } else { 0.0 };
             let (step, part) = (steps as usize, steps - (steps as usize) as f64);

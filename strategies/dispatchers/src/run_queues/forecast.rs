@@ -1,25 +1,24 @@
 //! Forecasts from estimates, kept only once a strategy has asked for one.
 
-use formic_core::collections::later;
+use formic_core::collections::{later, position_of_lowest};
 use formic_core::prelude::*;
 
+use super::bounds::Bounds;
 use super::plans::{Plans, expected_end};
 use super::queue::{Queues, Waiting};
 use super::started::Started;
 
-/// A lower bound is lowered by this much, which is more than rounding can move a forecast.
-const BOUND_MARGIN: f64 = 1.0 - 1e-9;
-/// A plan with no more waiting tasks than this is cheap to redo.
-const SHORT_QUEUE: usize = 4;
+/// So many of the lowest bounds are searched for one by one, before the rest are sorted.
+const SEARCHES: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Forecaster {
     /// By resource. Both are empty until the first forecast.
     next_free: Vec<NextFree>,
     plans: Vec<Option<Box<Plans>>>,
-    doubtful: Vec<(Score, ResourceId)>,
-    /// For the task in hand, where each parent's data lies, with the link there and its size.
-    sources: Vec<(ResourceId, Link, f64)>,
+    bounds: Bounds,
+    /// By candidate.
+    times: Vec<f64>,
     /// Whether tasks' data is sent before they are dispatched, of which only the network knows.
     sends_ahead: bool,
 }
@@ -29,21 +28,17 @@ pub(super) struct Forecaster {
 #[repr(C, align(64))]
 struct NextFree {
     valid_until_s: f64,
-    /// Once no longer valid, still a lower bound: assignments and overruns can only put it off, and a task
-    /// that ends early brings it forward by at most as much.
     at_s: f64,
     link: Link,
     mips: f64,
-    /// Here, so that a task that needs only cores reads one cache line.
+    /// Last, so that a task that needs only cores reads one cache line.
     room: Room,
-    /// Such a bound for a task that overtakes all those in transit.
-    overtaking_s: f64,
 }
 
 impl NextFree {
     fn unknown(resource: Resource) -> Self {
         let (link, mips) = (resource.link(), resource.mips);
-        Self { valid_until_s: f64::NEG_INFINITY, at_s: 0.0, room: Room::ZERO, link, mips, overtaking_s: 0.0 }
+        Self { valid_until_s: f64::NEG_INFINITY, at_s: 0.0, room: Room::ZERO, link, mips }
     }
 }
 
@@ -69,71 +64,37 @@ impl Forecaster {
         candidates: &[ResourceId],
         view: &View,
     ) -> Option<ResourceId> {
+        candidates.first()?;
         self.activate(view);
-        let query = Query::new(task, view);
-        let input_s = |link: &Link, _| link.transfer_time(query.fields.input_mb);
-        if query.fields.data_mb == 0.0 {
-            return self.scan(state, moment, &query, input_s, candidates, view);
+        let (query, mut times) = (Query::new(task, view), std::mem::take(&mut self.times));
+        let mut best = (f64::INFINITY, 0);
+        match self.sends_ahead {
+            true => times = vec![0.0; candidates.len()],
+            false => self.bounds.measure(moment, task, candidates, &mut times, view),
         }
-        let mut sources = std::mem::take(&mut self.sources);
-        sources.extend(view.data_of(task).map(|(from, mb)| (from, self.next_free[from.index()].link, mb)));
-        let transfer_s = |link: &Link, to| {
-            sources.iter().fold(input_s(link, to), |all_s, (from, sender, mb)| {
-                link.together(
-                    all_s,
-                    if *from == to { 0.0 } else { link.route_from(sender).transfer_time(*mb) },
-                )
-            })
+        let mut try_out = |position: usize, best: &mut (f64, usize)| {
+            let found = (self.forecast(state, &query, candidates[position], view).time_of(moment), position);
+            *best = if found < *best { found } else { *best };
         };
-        let best = self.scan(state, moment, &query, transfer_s, candidates, view);
-        sources.clear();
-        self.sources = sources;
-        best
-    }
-
-    #[inline(never)]
-    fn scan(
-        &mut self,
-        state: &Queues,
-        moment: Moment,
-        query: &Query,
-        transfer_s: impl Fn(&Link, ResourceId) -> f64,
-        candidates: &[ResourceId],
-        view: &View,
-    ) -> Option<ResourceId> {
-        let (task, mut best) = (query.task, (f64::INFINITY, *candidates.first()?));
-        let mut doubtful = std::mem::take(&mut self.doubtful);
-        for &resource in candidates {
-            let next = &self.next_free[resource.index()];
-            let ready_s = next.link.ready_time(transfer_s(&next.link, resource), query.now_s);
-            let time_s = match query.on_next_free(next, ready_s, resource) {
-                Some(forecast) => forecast.time_of(moment),
-                // Once redone it is quick to read, so one that has just changed and is cheap is not put off.
-                None if next.valid_until_s < 0.0 && state.queues[resource].waiting_count() <= SHORT_QUEUE => {
-                    self.forecast_slowly(state, task, resource, view).time_of(moment)
+        let is_settled = (0..SEARCHES).any(|_| {
+            let position = position_of_lowest(&times).unwrap_or(0);
+            let lowest = (std::mem::replace(&mut times[position], f64::INFINITY), position);
+            if lowest < best {
+                try_out(position, &mut best);
+            }
+            best <= lowest
+        });
+        if !is_settled {
+            let mut doubtful = Vec::from_iter(times.iter().copied().zip(0..).filter(|&bound| bound < best));
+            doubtful.sort_unstable_by_key(|&(bound_s, position)| (Score(bound_s), position));
+            for bound in doubtful {
+                if bound < best {
+                    try_out(bound.1, &mut best);
                 }
-                None => {
-                    let bound_s = query.at_best(next, ready_s, resource).time_of(moment);
-                    doubtful.extend((bound_s < best.0).then_some((Score(bound_s), resource)));
-                    continue;
-                }
-            };
-            if time_s < best.0 {
-                // A branch, since a selection would make each candidate wait for the one before.
-                std::hint::cold_path();
-                best = (time_s, resource);
             }
         }
-        doubtful.retain(|(bound, _)| bound.0 <= best.0);
-        doubtful.sort_unstable();
-        for (bound, resource) in doubtful.drain(..) {
-            if (bound.0, resource) < best {
-                let time_s = self.forecast_slowly(state, task, resource, view).time_of(moment);
-                best = if (time_s, resource) < best { (time_s, resource) } else { best };
-            }
-        }
-        self.doubtful = doubtful;
-        Some(best.1)
+        self.times = times;
+        Some(candidates[best.1])
     }
 
     #[inline(always)]
@@ -163,12 +124,13 @@ impl Forecaster {
             let forecast = plans.overtaking(state, Waiting { task, ready_s }, resource, view);
             if !plans.knows_nodes() {
                 let overtaking_s = plans.ready(state, resource, view).earliest(Room::ONE_CORE);
-                self.next_free[resource.index()].overtaking_s = overtaking_s;
+                self.bounds.set_overtaking(resource, overtaking_s, &link);
             }
             return forecast;
         }
         if query.now_s > self.next_free[resource.index()].valid_until_s {
             let (valid_until_s, (at_s, room)) = self.find_next_free(state, resource, view);
+            self.bounds.set(resource, at_s, &link);
             let next = &mut self.next_free[resource.index()];
             *next = NextFree { valid_until_s, at_s, room, link, ..*next };
             if let Some(forecast) = query.on_next_free(next, ready_s, resource) {
@@ -200,6 +162,7 @@ impl Forecaster {
         if self.next_free.is_empty() {
             self.next_free
                 .extend(grid.resources().map(|resource| NextFree::unknown(grid.resource(resource))));
+            self.bounds = Bounds::new(grid);
             self.plans.resize_with(grid.resource_count(), || None);
         }
     }
@@ -238,9 +201,7 @@ impl Forecaster {
         if let Some(plans) = self.touch(ended.resource) {
             let expected_s = expected_end(ended, view);
             plans.ended(ended, expected_s, view);
-            let (next, early_s) =
-                (&mut self.next_free[ended.resource.index()], (expected_s - ended.finish_s).max(0.0));
-            (next.at_s, next.overtaking_s) = (next.at_s - early_s, next.overtaking_s - early_s);
+            self.bounds.bring_forward(ended.resource, (expected_s - ended.finish_s).max(0.0));
         }
     }
 
@@ -251,8 +212,8 @@ impl Forecaster {
 
     pub fn cleared(&mut self, resource: ResourceId) {
         if let Some(next) = self.next_free.get_mut(resource.index()) {
-            (next.valid_until_s, next.at_s, next.link.free_s) = (f64::NEG_INFINITY, 0.0, 0.0);
-            (next.overtaking_s, self.plans[resource.index()]) = (0.0, None);
+            (next.valid_until_s, self.plans[resource.index()]) = (f64::NEG_INFINITY, None);
+            self.bounds.clear(resource);
         }
     }
 }
@@ -285,14 +246,6 @@ impl<'a> Query<'a> {
             };
         (applies && ready_s >= next.link.free_s)
             .then(|| self.starting(later(ready_s, next.at_s), next, resource))
-    }
-
-    /// Times that the true forecast cannot be before.
-    #[inline]
-    fn at_best(&self, next: &NextFree, ready_s: f64, resource: ResourceId) -> Forecast {
-        let cores_free_s =
-            BOUND_MARGIN * if ready_s < next.link.free_s { next.overtaking_s } else { next.at_s };
-        self.starting(later(ready_s, cores_free_s), next, resource)
     }
 
     #[inline(always)]

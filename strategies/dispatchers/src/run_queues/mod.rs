@@ -1,5 +1,6 @@
 //! Resources that start their tasks strictly in turn, each on room of its own.
 
+mod bounds;
 mod forecast;
 mod plans;
 mod queue;

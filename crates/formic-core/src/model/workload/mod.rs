@@ -323,6 +323,11 @@ impl Workload {
         finite(self.recorded_wait_s.get(task.index()))
     }
 
+    /// Whether any task has a deadline, or has had one.
+    pub fn has_deadlines(&self) -> bool {
+        !self.deadline_s.is_untouched()
+    }
+
     /// Whether any task has a [recorded wait](Self::recorded_wait_s).
     pub fn has_recorded_waits(&self) -> bool {
         !self.recorded_wait_s.is_untouched()

@@ -58,8 +58,8 @@ impl<'a> Setup<'a> {
         }
         let instance = Instance::new(platform, declared.workload().clone()).map_err(Failure::input)?;
         // Generated tasks differ in nothing but their numbers.
-        let numbered =
-            !instance.workload().has_ids() && experiment.resolved()["workload"]["type"] != "synthetic";
+        let numbered = !instance.workload().has_ids()
+            && !matches!(experiment.resolved()["workload"]["type"].as_str(), Some("synthetic" | "layered"));
         Ok(Self { experiment, scenario, pipeline_name, pipeline, numbered, instance, gpus })
     }
 
