@@ -96,11 +96,14 @@ examples! {
     paper,
     paper_fields,
     paper_ring,
+    planners,
     priorities,
     staggered,
+    steps,
     tuning,
     unreliable,
     windows,
+    workflow_stream,
 }
 
 #[test]

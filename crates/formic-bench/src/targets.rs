@@ -11,6 +11,8 @@ use crate::peers;
 
 const PAPER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/paper.yaml");
 
+const IDEAL: &str = "network: {type: ideal}";
+
 /// What a row is held to.
 #[derive(Clone, Copy)]
 struct Limit {
@@ -41,6 +43,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     batches(bench)?;
     logs(bench)?;
     clusters(bench)?;
+    workflows(bench)?;
     many_runs(bench)?;
     other_programs(bench)
 }
@@ -229,6 +232,32 @@ fn long_queues(bench: &mut Bench) -> Result<()> {
             bench.report(&format!("{name}, against 5,000"), large.cpu_s / small.cpu_s, &large, times(15.0));
         }
     }
+    Ok(())
+}
+
+fn workflows(bench: &mut Bench) -> Result<()> {
+    let graph = "{type: layered, count: 1000000, work_mi: {uniform: [2000, 10000]}, ccr: 0.5}";
+    let resources =
+        "{count: 100, cores: {choice: [2, 4, 8]}, mips: {uniform: [400, 1000]}, bandwidth_mbps: 1000}";
+    for (what, network) in [("", ""), (", `ideal` network", IDEAL)] {
+        let name = format!("`mct`, a graph of 1,000,000 tasks and 3,000,000 edges{what}");
+        bench.row(
+            &name,
+            &experiment(resources, graph, &plain("mct"), network),
+            &[],
+            p(10.0).and_mb(500.0),
+        )?;
+    }
+    let Some(data) = std::env::var_os("FORMIC_DATA") else {
+        eprintln!("Skipped the Montage workflow: set FORMIC_DATA.");
+        return Ok(());
+    };
+    let path = Path::new(&data).join("workflows/wfformat-1.5/montage-chameleon-dss-125d-001.json.gz");
+    let machines =
+        |count| format!("{{count: {count}, mips: {{uniform: [1000, 4000]}}, bandwidth_mbps: 1000}}");
+    let copies = format!("{{type: workflow, path: {:?}, copies: 47}}", path.canonicalize()?);
+    let montage = experiment(&machines(128), &copies, &plain("heft"), IDEAL);
+    bench.row("`heft`, 47 Montage workflows of 1,066 tasks on 128 machines", &montage, &[], p(1.5))?;
     Ok(())
 }
 

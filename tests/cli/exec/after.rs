@@ -63,3 +63,11 @@ fn the_replay_keeps_the_dependencies() {
         .sum();
     assert!((makespan_s - work_mi / 1000.0).abs() < 1e-9, "{makespan_s}");
 }
+
+#[test]
+fn the_example_counts_the_multiples_of_fifteen() {
+    let folder = Folder::new();
+    folder.formic(&["init", "steps"]).ok();
+    folder.formic(&["exec", "experiment.yaml"]).ok();
+    assert_eq!(folder.read("results/steps/common").trim(), "60000");
+}

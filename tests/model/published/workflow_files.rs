@@ -45,5 +45,6 @@ fn every_workflow_has_its_reference_figures_or_loads_or_has_a_cycle() {
         }
     }
     assert_eq!(compared, reference.len());
-    assert_eq!(cyclic, ["workflows/dot/dag_with_cycle.dot"]);
+    cyclic.sort();
+    assert_eq!(cyclic, ["workflows/dax/simple_dax_with_cycle.xml", "workflows/dot/dag_with_cycle.dot"]);
 }

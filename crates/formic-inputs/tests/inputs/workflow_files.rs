@@ -24,7 +24,12 @@ pub const SPECIFICATION: &str = r#"{"schemaVersion": "1.5", "workflow": {"specif
  "execution": {"tasks": [{"id": "idle", "runtimeInSeconds": 0},
  {"id": "split", "runtimeInSeconds": 0.5}, {"id": "merge", "runtimeInSeconds": 2, "coreCount": 1.2}]}}}"#;
 
-pub const DAX: &str = r#"<?xml version="1.0"?>
+pub const READS_TOO_EARLY: &str = r#"<adag>
+<job id="a" runtime="1"><uses file="late" link="input"/></job>
+<job id="b" runtime="1"><uses file="late" link="output" size="1"/></job>
+<child ref="b"><parent ref="a"/></child></adag>"#;
+
+const DAX: &str = r#"<?xml version="1.0"?>
 <adag xmlns="http://pegasus.isi.edu/schema/DAX" jobCount="3">
  <job id="merge" runtime="2" cores="2"><uses file="a" link="input" size="9"/><uses file="b" link="input"/></job>
  <job id="split" runtime="0.5">
@@ -143,6 +148,7 @@ fn mistakes_are_refused_on_their_line() {
         (r#"{"jobs": []}"#.to_owned(), 1, "not a WfFormat workflow"),
         (DAX.replace(r#"ref="idle""#, r#"ref="7""#), 8, "`ref` names `7`"),
         (DAX.replace(r#"ref="idle""#, r#"ref="split""#), 8, "cycle"),
+        (READS_TOO_EARLY.to_owned(), 2, "cycle: `a` -> `b` -> `a`"),
         (DAX.replace("0.5", "0,5"), 4, "`runtime` must be a number"),
         (DAX.replace("inout", "both"), 5, "`link` must be"),
         (DAX.replace(r#"<job id="idle""#, r#"<dax id="idle""#), 6, "within a workflow"),

@@ -126,9 +126,8 @@ impl Bounds {
         for (from, data_mb) in view.data_of(task) {
             let (sender, own) = (view.resource(from).link(), from.index().wrapping_sub(span.start));
             let unchanged_s = times.get(own).copied();
-            for at in 0..len {
-                times[at] = rule.together(times[at], link(at).route_from(&sender).transfer_time(data_mb));
-            }
+            let edge_s = |at| link(at).route_from(&sender).transfer_time(data_mb);
+            (0..len).for_each(|at| times[at] = rule.together(times[at], edge_s(at)));
             unchanged_s.inspect(|&unchanged_s| times[own] = unchanged_s);
         }
         for at in 0..len {

@@ -43,7 +43,7 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Recording> {
     if let Some(stated) = root.attribute("jobCount").filter(|stated| stated.trim().parse() != Ok(jobs)) {
         notes.push(format!("read {}, although `jobCount` is {}", counted(jobs, "job"), quoted(stated)));
     }
-    recording.files = Some(files);
+    (recording.files, recording.files_come_from_tasks) = (Some(files), true);
     Ok(recording)
 }
 

@@ -40,11 +40,13 @@ impl Files {
     }
 
     /// Gives each edge the files that its parent writes and its child reads. They are sorted by child, then parent.
-    pub fn load(mut self, edges: &mut [Edge], notes: &mut Vec<String>) {
+    ///
+    /// Returns the writer and the reader of each file that has one writer, and that no edge carries.
+    pub fn load(mut self, edges: &mut [Edge], notes: &mut Vec<String>) -> Vec<(u32, u32)> {
         edges.iter_mut().for_each(|edge| edge.bytes = Some(0.0));
         self.reads.sort_unstable();
         self.reads.dedup();
-        let mut unlinked = 0;
+        let (mut unlinked, mut implied) = (0, Vec::new());
         for reads in self.reads.chunk_by(|a, b| a.0 == b.0) {
             let child = reads[0].0;
             let into =
@@ -53,6 +55,9 @@ impl Files {
                 let writers = &self.writers[file as usize];
                 let is_carried = carry(writers, &mut edges[into.clone()]);
                 unlinked += usize::from(!is_carried && writers.iter().any(|&(writer, _)| writer != child));
+                if let ([(writer, _)], false) = (&writers[..], is_carried) {
+                    implied.extend((*writer != child).then_some((*writer, child)));
+                }
             }
         }
         self.sizes.note("output file", "size", notes);
@@ -60,6 +65,7 @@ impl Files {
             let inputs = counted(unlinked, "input file");
             notes.push(format!("no edge carries {inputs} whose writer is not a parent of the reader"));
         }
+        implied
     }
 }
 

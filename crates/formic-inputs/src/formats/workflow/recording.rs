@@ -37,11 +37,20 @@ pub(super) struct Recording {
     edges: Vec<Edge>,
     /// What the edges carry, in a format whose edges have no sizes.
     pub files: Option<Files>,
+    /// Whether a file exists only once its writer has run. In the record of a run it may have been there before.
+    pub files_come_from_tasks: bool,
 }
 
 impl Recording {
     pub fn new(time_key: &'static str) -> Self {
-        Self { time_key, tasks: Vec::new(), rows: FxHashMap::default(), edges: Vec::new(), files: None }
+        Self {
+            time_key,
+            tasks: Vec::new(),
+            rows: FxHashMap::default(),
+            edges: Vec::new(),
+            files: None,
+            files_come_from_tasks: false,
+        }
     }
 
     /// Adds a task, and gives its row.
@@ -92,8 +101,11 @@ impl Recording {
         if self.tasks.is_empty() {
             return Err(InputError::new("the workflow has no tasks"));
         }
-        let edges = self.take_edges(notes)?;
+        let (edges, implied) = self.take_edges(notes)?;
         let workload = edges.add_to(self.workload(notes)?)?;
+        if self.files_come_from_tasks && !implied.is_empty() {
+            self.refuse_cycle_of_files(implied, &workload)?;
+        }
         if self.tasks.iter().all(|task| task.work_mi.is_none()) {
             let error =
                 InputError::new(format!("no task has a {}, so there is no work to simulate", self.time_key));
@@ -102,6 +114,16 @@ impl Recording {
                 .on_line(self.tasks[0].line));
         }
         Ok(workload)
+    }
+
+    fn refuse_cycle_of_files(&self, implied: Vec<(u32, u32)>, workload: &Workload) -> Result<()> {
+        let mut edges = Edges::default();
+        for (from, to) in implied {
+            edges.push(Dependency { from, to, data_mb: 0.0 }, self.tasks[to as usize].line)?;
+        }
+        let remedy =
+            "this task reads a file that is only written after it; remove that input, or a dependency";
+        edges.add_to(workload.clone()).map(drop).map_err(|error| error.remedy(remedy))
     }
 
     fn workload(&self, notes: &mut Vec<String>) -> Result<Workload> {
@@ -126,8 +148,8 @@ impl Recording {
         Ok(builder.finish().expect("ids were checked"))
     }
 
-    /// Each edge once, with its data.
-    fn take_edges(&mut self, notes: &mut Vec<String>) -> Result<Edges> {
+    /// Each edge once, with its data, and the pairs of tasks that only a file joins.
+    fn take_edges(&mut self, notes: &mut Vec<String>) -> Result<(Edges, Vec<(u32, u32)>)> {
         let mut edges = std::mem::take(&mut self.edges);
         let stated = edges.len();
         edges.sort_by_key(|edge| (edge.to, edge.from));
@@ -136,8 +158,9 @@ impl Recording {
             first.bytes = first.bytes.or(repeat.bytes.filter(|_| is_repeat));
             is_repeat
         });
+        let mut implied = Vec::new();
         match self.files.take() {
-            Some(files) => files.load(&mut edges, notes),
+            Some(files) => implied = files.load(&mut edges, notes),
             None if edges.len() < stated => {
                 let repeats = counted(stated - edges.len(), "repeat");
                 notes.push(format!("passed over {repeats} of an edge; the first `size` counts"));
@@ -150,7 +173,7 @@ impl Recording {
             kept.push(Dependency { from, to, data_mb: data_mb.map_err(|error| error.on_line(line))? }, line)?;
         }
         sizes.note("edge", "`size`", notes);
-        Ok(kept)
+        Ok((kept, implied))
     }
 }
 
