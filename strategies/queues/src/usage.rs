@@ -11,7 +11,7 @@ pub const WEEK_S: Positive = Positive::new(604_800.0);
 /// doubled this often.
 const MAX_DOUBLINGS: f64 = 512.0;
 
-/// Work over all cores, charged by the estimate when a task is assigned and corrected when its attempt ends.
+/// Work over all the cores that a task holds, charged by the estimate when a task is assigned and corrected when its attempt ends.
 pub struct Usage {
     half_life_s: f64,
     /// The time at which a charge counts at face value.
@@ -46,18 +46,18 @@ impl Usage {
     /// To be called with every event. Gives the owners whose figures it has changed.
     pub fn follow(&mut self, event: &Event, view: &View) -> std::ops::Range<usize> {
         match *event {
-            Event::Assigned { task, .. } => {
+            Event::Assigned { task, resource } => {
                 let is_rescaled = view.now() - self.epoch_s > MAX_DOUBLINGS * self.half_life_s;
                 if is_rescaled {
                     self.move_epoch(view.now());
                 }
                 self.charged_s[task.index()] = view.now();
-                let owner = self.charge(task, view.task(task).estimate_mi, view);
+                let owner = self.charge(task, resource, view.task(task).estimate_mi, view);
                 if is_rescaled { 0..self.used.len() } else { owner..owner + 1 }
             }
             Event::Ended(Outcome { task, resource, run_time_s, .. }) => {
                 let held_mi = run_time_s * view.resource(resource).mips;
-                let owner = self.charge(task, held_mi - view.task(task).estimate_mi, view);
+                let owner = self.charge(task, resource, held_mi - view.task(task).estimate_mi, view);
                 owner..owner + 1
             }
             _ => 0..0,
@@ -68,9 +68,9 @@ impl Usage {
         libm::exp2((time_s - self.epoch_s) / self.half_life_s)
     }
 
-    fn charge(&mut self, task: TaskId, mi_per_core: f64, grid: &Grid) -> usize {
-        let amount =
-            mi_per_core * f64::from(grid.task(task).cores) * self.weight_at(self.charged_s[task.index()]);
+    fn charge(&mut self, task: TaskId, resource: ResourceId, mi_per_core: f64, grid: &Grid) -> usize {
+        let cores = grid.room_on(task, resource).cores as f64;
+        let amount = mi_per_core * cores * self.weight_at(self.charged_s[task.index()]);
         let owner = owner(task, grid);
         let amount = amount.max(-self.used[owner]);
         self.used[owner] += amount;

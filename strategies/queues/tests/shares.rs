@@ -76,6 +76,20 @@ fn the_sole_user_so_far_of_two_has_a_fair_share_factor_of_a_quarter() {
     }
 }
 
+#[test]
+fn an_exclusive_task_is_charged_for_the_cores_that_it_holds() {
+    // The first user holds 4 cores for 10 s, and the second 2.
+    let tasks = [
+        TaskSpec { exclusive: true, ..task("a", 0.0, 10.0) },
+        TaskSpec { cores: 2, ..task("b", 10.0, 10.0) },
+        TaskSpec { cores: 4, ..task("a", 11.0, 1.0) },
+        TaskSpec { cores: 4, ..task("b", 11.0, 1.0) },
+    ];
+    for queue in ["multifactor", "fair-share"] {
+        assert_eq!(under_fcfs(queue, cores(4), &tasks)[2..], [21.0, 20.0], "{queue}");
+    }
+}
+
 /// Works out every sum for every pop. It is for 8 cores and true estimates.
 #[derive(Default)]
 struct PlainMultifactor {
