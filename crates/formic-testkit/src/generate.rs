@@ -10,7 +10,8 @@ use formic_engine::Scheduler;
 
 use crate::{Case, Subject};
 
-const QUEUES: &[&str] = &["fifo", "priority", "shortest-first", "fair-share"];
+const QUEUES: &[&str] =
+    &["fifo", "priority", "shortest-first", "fair-share", "dominant-share", "multifactor"];
 const DISCOVERIES: &[&str] = &[
     "central",
     "central",
