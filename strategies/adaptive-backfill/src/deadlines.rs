@@ -4,87 +4,97 @@ use formic_core::prelude::*;
 
 use crate::job::Job;
 
-// A task's *age* is its wait, plus these shares of the time that the work ahead of it needs and, for a task as wide
-// as the grid, of the wait limit.
-const WORK_AHEAD: f64 = 0.5;
-const WIDTH: f64 = 0.15;
-/// The age at which a task is overdue, as a share of the limit. Its deadline is when its age reaches the limit.
-const OVERDUE: f64 = 0.9;
+/// A task's *age* is its wait, plus this share of the limit if it is as wide as the grid, which is slow to empty.
+const WIDTH: f64 = 0.35;
+/// The age at which a task is overdue, as a share of the limit.
+const OVERDUE: f64 = 0.6;
 
-/// The deadlines of one round.
+/// The deadlines of one pass.
 pub struct Deadlines {
     /// How many tasks lie between the front of the queue and the last that is overdue.
     pub overdue: usize,
-    /// Those of the tasks that are wider than all before them. Room for these is room for any of the others.
-    widest: Vec<Deadline>,
+    limit_s: f64,
+    /// The tasks that are wider than all before them. Room for these is mostly room for any of the others.
+    widest: Vec<Guarded>,
 }
 
-struct Deadline {
+struct Guarded {
     position: usize,
     task: TaskId,
-    at_s: f64,
-    spare: Option<Spare>,
+    /// When its age was 0.
+    born_s: f64,
+    outlook: Option<Outlook>,
 }
 
-/// What a task leaves free when it starts: at its deadline, or as soon after as it fits.
-#[derive(Clone, Copy)]
-struct Spare {
+/// The resource on which a task can start soonest.
+struct Outlook {
     resource: ResourceId,
-    at_s: f64,
-    room: Room,
+    profile: Profile,
+    /// When the task first fits there, and all that is free then.
+    first_fit: (f64, FreeRoom),
 }
 
 impl Deadlines {
-    /// For `jobs` in queue order, none of which should wait much longer than `limit_s`.
+    /// For `jobs` in queue order, none of which should wait longer than `limit_s`.
     pub fn new(jobs: &[Job], limit_s: f64, now_s: f64) -> Self {
-        let (mut overdue, mut widest, mut share, mut ahead_s) = (0, Vec::new(), 0.0, 0.0);
+        let (mut overdue, mut widest, mut share) = (0, Vec::new(), 0.0);
         for (position, job) in jobs.iter().enumerate() {
-            let age_s = now_s - job.since_s + WORK_AHEAD * ahead_s + WIDTH * job.share * limit_s;
-            if age_s >= OVERDUE * limit_s {
+            let born_s = job.since_s - WIDTH * job.share * limit_s;
+            if now_s - born_s >= OVERDUE * limit_s {
                 overdue = position + 1;
             }
             if job.share > share {
                 share = job.share;
-                let at_s = now_s + limit_s - age_s;
-                widest.push(Deadline { position, task: job.task, at_s, spare: None });
+                widest.push(Guarded { position, task: job.task, born_s, outlook: None });
             }
-            ahead_s += job.prediction.run_s * job.share;
         }
-        Self { overdue, widest }
+        Self { overdue, limit_s, widest }
     }
 
-    /// That of the first task.
-    pub fn first_s(&self) -> f64 {
-        self.widest.first().map_or(f64::NEG_INFINITY, |first| first.at_s)
+    /// Whether the task at `position` may hold `place` until `finish_s`. It must leave room for each one before it
+    /// at an age between [`OVERDUE`] and the limit, by its `shortness`.
+    pub fn allow(
+        &mut self,
+        position: usize,
+        shortness: f64,
+        (resource, placement): (ResourceId, &Placement),
+        finish_s: f64,
+        round: &Round,
+    ) -> bool {
+        let age_s = self.limit_s * (OVERDUE + (1.0 - OVERDUE) * shortness);
+        self.widest.iter_mut().take_while(|guarded| guarded.position < position).all(|guarded| {
+            let deadline_s = guarded.born_s + age_s;
+            finish_s <= deadline_s
+                || guarded.room_from(deadline_s, resource, round).is_none_or(|(at_s, mut free)| {
+                    free.take(placement);
+                    finish_s <= at_s || free.holds(&round.demand(guarded.task, resource))
+                })
+        })
     }
 
-    /// Whether `task`, at this `position` in the queue, leaves room for those before it if it starts now.
-    pub fn allow(&mut self, position: usize, task: TaskId, resource: ResourceId, round: &Round) -> bool {
-        let finish_s = round.finish_time(task, resource);
-        let before = self.widest.iter_mut().take_while(|deadline| deadline.position < position);
-        before.filter(|deadline| deadline.at_s < finish_s).filter_map(|deadline| deadline.spare(round)).all(
-            |spare| {
-                spare.resource != resource
-                    || finish_s <= spare.at_s
-                    || spare.room.holds(round.room_on(task, resource))
-            },
-        )
-    }
-
-    pub fn note_start(&mut self, position: usize) {
-        self.widest.retain(|deadline| deadline.position != position);
-        self.widest.iter_mut().for_each(|deadline| deadline.spare = None);
+    pub fn note_start(&mut self, position: usize, resource: ResourceId) {
+        self.widest.retain(|guarded| guarded.position != position);
+        for guarded in &mut self.widest {
+            guarded.outlook.take_if(|outlook| outlook.resource == resource);
+        }
     }
 }
 
-impl Deadline {
-    fn spare(&mut self, round: &Round) -> Option<Spare> {
-        if self.spare.is_none() {
+impl Guarded {
+    /// If it waits for `resource`: the first time from `from_s` on at which it fits, and all that is free then.
+    fn room_from(&mut self, from_s: f64, resource: ResourceId, round: &Round) -> Option<(f64, FreeRoom)> {
+        if self.outlook.is_none() {
             let resource = round.earliest_start(self.task)?;
-            let at_s = round.start_time(self.task, resource).max(self.at_s);
-            let room = round.plan(resource).free_at(at_s) - round.room_on(self.task, resource);
-            self.spare = Some(Spare { resource, at_s, room });
+            let profile = round.plan(resource).profile().clone();
+            let first_fit = profile.first_fit(&round.demand(self.task, resource))?;
+            self.outlook = Some(Outlook { resource, profile, first_fit });
         }
-        self.spare
+        let outlook = self.outlook.as_ref().filter(|outlook| outlook.resource == resource)?;
+        if from_s <= outlook.first_fit.0 {
+            return Some(outlook.first_fit.clone());
+        }
+        let mut profile = outlook.profile.clone();
+        profile.advance(from_s);
+        profile.first_fit(&round.demand(self.task, resource))
     }
 }

@@ -52,8 +52,9 @@ pub struct Prediction {
 pub struct Predictor {
     positions: FxHashMap<Group, u32>,
     sums: Vec<Sums>,
-    runs: f64,
-    core_seconds: f64,
+    arrivals: f64,
+    /// Of the run times that were predicted on arrival.
+    sum_of_logs: f64,
 }
 
 impl Predictor {
@@ -87,9 +88,17 @@ impl Predictor {
         Prediction { weight: weight(estimate_s) + extra_weight, run_s: estimate_s * (1.0 - unused) }
     }
 
-    pub fn learn(&mut self, groups: Groups, cores: u32, estimate_s: f64, run_s: f64) {
-        self.runs += 1.0;
-        self.core_seconds += f64::from(cores) * run_s;
+    pub fn note_arrival(&mut self, groups: Groups, estimate_s: f64) {
+        self.arrivals += 1.0;
+        self.sum_of_logs += libm::log(self.predict(groups, estimate_s).run_s.max(BOUND_S));
+    }
+
+    /// The geometric mean of the run times that were predicted on arrival.
+    pub fn typical_run_s(&self) -> f64 {
+        libm::exp(self.sum_of_logs / self.arrivals)
+    }
+
+    pub fn learn(&mut self, groups: Groups, estimate_s: f64, run_s: f64) {
         let (extra_weight, unused) = match run_s < estimate_s {
             true => (weight(run_s) - weight(estimate_s), 1.0 - run_s / estimate_s),
             false => (0.0, 0.0),
@@ -103,10 +112,5 @@ impl Predictor {
                 updates: sums.updates + 1,
             };
         }
-    }
-
-    /// The mean cores times run time of the runs so far.
-    pub fn mean_area(&self) -> f64 {
-        self.core_seconds / self.runs.max(1.0)
     }
 }

@@ -37,7 +37,7 @@ fn after_a_long_wait(subject: &str, width: u32, tasks: &[Spec]) -> Vec<f64> {
 }
 
 #[test]
-fn a_short_task_goes_first_once_easy_is_known_to_make_tasks_wait() {
+fn a_short_task_goes_first_once_a_task_has_had_to_wait_long() {
     let tasks = [task(0.0, 100.0, 1), task(1.0, 5000.0, 1), task(2.0, 10.0, 1)];
     assert_eq!(starts(&Case::new("adaptive-backfill", [cores(1)], tasks)), [0.0, 100.0, 5100.0]);
     assert_eq!(after_a_long_wait("adaptive-backfill", 1, &tasks), [0.0, 110.0, 100.0]);
@@ -66,19 +66,30 @@ fn a_higher_priority_beats_a_better_score_under_either_queue() {
 }
 
 #[test]
-fn a_stream_of_short_tasks_delays_a_long_one_by_no_more_than_easy_s_longest_wait() {
+fn a_stream_of_short_tasks_delays_a_long_one_by_no_more_than_the_longest_wait_so_far() {
     let stream = (0..3000).map(|index| task(f64::from(index) * 100.0, 200.0, 1));
     let tasks: Vec<_> = [task(150.0, 1e6, 2)].into_iter().chain(stream).collect();
-    let starts = after_a_long_wait("{type: adaptive-backfill, headroom: false}", 2, &tasks);
+    let starts = after_a_long_wait("adaptive-backfill", 2, &tasks);
     assert!((1e4..1e5).contains(&starts[2]), "{}", starts[2]);
 }
 
 #[test]
-fn a_long_task_leaves_the_last_core_to_a_burst_of_short_ones() {
-    let burst = [0.0, 20.0, 40.0, 60.0].map(|submit_s| task(submit_s, 10.0, 1));
-    let tasks = [&[task(0.0, 1e6, 99)], &burst[..], &[task(75.0, 1e6, 1), task(80.0, 10.0, 1)]].concat();
-    assert_eq!(after_a_long_wait("adaptive-backfill", 100, &tasks)[6], 80.0);
-    assert_eq!(after_a_long_wait("{type: adaptive-backfill, headroom: false}", 100, &tasks)[6], 1e6);
+fn a_short_task_may_pass_an_overdue_one_but_a_long_one_may_not() {
+    // The wide task is overdue from about 25,000 s on, and its age reaches the limit at 65,000 s.
+    for (seconds, expected) in [(20.0, [40_010.0, 39_990.0]), (20_000.0, [40_000.0, 40_100.0])] {
+        let tasks = [task(0.0, 40_000.0, 1), task(1.0, 100.0, 2), task(39_990.0, seconds, 1)];
+        assert_eq!(after_a_long_wait("adaptive-backfill", 2, &tasks)[1..], expected, "{seconds}");
+    }
+}
+
+#[test]
+fn a_failed_run_does_not_count_as_waiting() {
+    // The first task runs again from 10,001 s. Had it waited that long, the last would pass the third.
+    let machine = ResourceSpec { outages: vec![[10_000.0, 10_001.0]], ..cores(1) };
+    let tasks =
+        [task(0.0, 20_000.0, 1), task(40_000.0, 100.0, 1), task(40_001.0, 500.0, 1), task(40_002.0, 10.0, 1)];
+    let starts = starts(&Case::new("adaptive-backfill", [machine], tasks));
+    assert_eq!(starts, [10_001.0, 40_000.0, 40_100.0, 40_600.0]);
 }
 
 #[test]
@@ -99,8 +110,10 @@ fn tasks_far_back_in_a_long_queue_are_found() {
     assert!((2_000_500.0..=2_000_500.0 * 1.005).contains(&start_s), "{start_s}");
 }
 
-/// After each round, notes when the first waiting task is expected to fit.
-struct Watched(Box<dyn AllocationStrategy>, Arc<Mutex<Vec<(TaskId, f64)>>>);
+/// The first waiting task after a round, the time of that round, and when the task is expected to fit.
+type Promise = (TaskId, f64, f64);
+
+struct Watched(Box<dyn AllocationStrategy>, Arc<Mutex<Vec<Promise>>>);
 
 impl AllocationStrategy for Watched {
     fn allocate(&mut self, round: &mut Round) {
@@ -109,7 +122,7 @@ impl AllocationStrategy for Watched {
         self.1
             .lock()
             .unwrap()
-            .extend(first.map(|task| (task, Reservation::new(task, round).unwrap().at_s())));
+            .extend(first.map(|task| (task, round.now(), Reservation::new(task, round).unwrap().at_s())));
     }
 
     fn on_event(&mut self, event: &Event, context: &mut Context) {
@@ -117,31 +130,50 @@ impl AllocationStrategy for Watched {
     }
 }
 
+/// The submit times, starts and promises of a busy cluster with fragmented nodes and true estimates.
+fn on_fragmented_nodes(subject: &str, seed: u64) -> (Vec<f64>, Vec<f64>, Vec<Promise>) {
+    let (rng, mut now_s) = (&mut Seed::from(seed).rng(Stream::Workload), 0.0);
+    let cluster = ResourceSpec { nodes: 4, memory_mb: Some(8.0), ..cores(4) };
+    let tasks = Vec::from_iter((0..60).map(|_| {
+        now_s += rng.below(20) as f64;
+        let nodes = 1 + rng.below(3) as u32;
+        let spread = task(now_s, 1.0 + rng.below(100) as f64, nodes * (1 + rng.below(4) as u32));
+        Spec { nodes: Some(nodes), memory_mb: f64::from(nodes) * rng.below(7) as f64, ..spread }
+    }));
+    let submits = tasks.iter().map(|task| task.submit_s).collect();
+    let mut case = Case::new(subject, vec![cluster; 1 + seed as usize % 2], tasks);
+    let (inner, promises) = (case.pipeline.allocation.clone(), Arc::<Mutex<Vec<_>>>::default());
+    let shared = promises.clone();
+    case.pipeline.allocation = Plugin::<dyn AllocationStrategy>::new("watched", move |context| {
+        Box::new(Watched(inner.build(context), shared.clone()))
+    });
+    (submits, starts(&case), promises.lock().unwrap().clone())
+}
+
 #[test]
 fn with_true_estimates_no_task_delays_a_reservation_on_fragmented_nodes() {
     for seed in 0..100 {
-        let (rng, mut now_s) = (&mut Seed::from(seed).rng(Stream::Workload), 0.0);
-        let cluster = ResourceSpec { nodes: 4, memory_mb: Some(8.0), ..cores(4) };
-        let tasks = (0..60).map(|_| {
-            now_s += rng.below(20) as f64;
-            let nodes = 1 + rng.below(3) as u32;
-            let spread = task(now_s, 1.0 + rng.below(100) as f64, nodes * (1 + rng.below(4) as u32));
-            Spec { nodes: Some(nodes), memory_mb: f64::from(nodes) * rng.below(7) as f64, ..spread }
-        });
-        let mut case = Case::new(
-            "{type: adaptive-backfill, wait_factor: 0}",
-            vec![cluster; 1 + seed as usize % 2],
-            tasks,
-        );
-        let (inner, promises) = (case.pipeline.allocation.clone(), Arc::<Mutex<Vec<_>>>::default());
-        let shared = promises.clone();
-        case.pipeline.allocation = Plugin::<dyn AllocationStrategy>::new("watched", move |context| {
-            Box::new(Watched(inner.build(context), shared.clone()))
-        });
-        let (starts, promises) = (starts(&case), promises.lock().unwrap());
+        let (_, starts, promises) = on_fragmented_nodes("{type: adaptive-backfill, wait_factor: 0}", seed);
         assert!(!promises.is_empty(), "seed {seed}");
-        for &(task, at_s) in promises.iter() {
+        for (task, _, at_s) in promises {
             assert!(starts[task.index()] <= at_s, "seed {seed}: {task:?} was promised {at_s}");
         }
     }
+}
+
+#[test]
+fn by_default_a_task_at_the_limit_is_delayed_by_at_most_a_hundredth_of_its_wait() {
+    let mut checked = 0;
+    for seed in 0..300 {
+        let (submits, starts, promises) = on_fragmented_nodes("adaptive-backfill", seed);
+        for (task, now_s, at_s) in promises {
+            let wait_until = |task: usize, time_s: f64| starts[task].min(time_s) - submits[task];
+            let task = task.index();
+            if (0..task).all(|earlier| wait_until(earlier, now_s) <= wait_until(task, now_s)) {
+                checked += 1;
+                assert!(starts[task] <= at_s + 0.01 * wait_until(task, f64::MAX), "seed {seed}: task {task}");
+            }
+        }
+    }
+    assert!(checked > 1000, "{checked}");
 }
