@@ -29,7 +29,7 @@ pub const READS_TOO_EARLY: &str = r#"<adag>
 <job id="b" runtime="1"><uses file="late" link="output" size="1"/></job>
 <child ref="b"><parent ref="a"/></child></adag>"#;
 
-const DAX: &str = r#"<?xml version="1.0"?>
+pub const DAX: &str = r#"<?xml version="1.0"?>
 <adag xmlns="http://pegasus.isi.edu/schema/DAX" jobCount="3">
  <job id="merge" runtime="2" cores="2"><uses file="a" link="input" size="9"/><uses file="b" link="input"/></job>
  <job id="split" runtime="0.5">
