@@ -20,7 +20,7 @@ macro_rules! fields {
 }
 
 fn resource_fields(resource: &ResourceSpec) -> Map<String, Value> {
-    fields!(resource; id nodes cores memory_mb gpus mips bandwidth_mbps latency_s disk_mb price idle_w busy_w
+    fields!(resource; id nodes cores memory_mb gpus mips bandwidth_mbps latency_s zone disk_mb price idle_w busy_w
         sleep_w sleep_after_s wake_s node_price billing_s class key actual_speed task_failure_probability mtbf_s mttr_s outages
         join_s leave_s)
 }

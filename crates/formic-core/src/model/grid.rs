@@ -9,8 +9,9 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use super::names::Names;
 use super::{
     ClassId, Demand, Edge, Energy, KeyId, Link, NetworkType, Platform, Resource, ResourceId, Room, Task,
-    TaskId, UserId, WorkflowId, Workload,
+    TaskId, Topology, UserId, WorkflowId, Workload,
 };
+use crate::time::later;
 
 /// What a task names if the platform has no resource of that id.
 const NO_RESOURCE: ResourceId = ResourceId::new(u32::MAX as usize);
@@ -43,13 +44,11 @@ impl Grid {
             .map(|(index, spec)| {
                 let class = ClassId::new(classes.intern(&spec.class));
                 let key = spec.key.as_deref().map(|key| KeyId::new(keys.intern(key)));
-                Resource::new(
-                    ResourceId::new(index),
-                    spec,
-                    class,
-                    key,
-                    platform.network() == Some(NetworkType::Ideal),
-                )
+                let id = ResourceId::new(index);
+                let link =
+                    if spec.zone.is_some() { platform.topology().route(None, id) } else { spec.link() };
+                let is_ideal = platform.network() == Some(NetworkType::Ideal) && platform.has_root();
+                Resource::new(id, spec, class, key, Link { is_ideal, ..link })
             })
             .collect();
         let mut named = vec![NO_RESOURCE; workload.resources.len()];
@@ -205,7 +204,7 @@ impl Grid {
     }
 
     /// The seconds that the input of `task`, and the data of its completed parents, take to reach `resource`
-    /// over an idle link.
+    /// over idle links. Under `max-min`, data that meets on its way there may take longer.
     #[inline]
     pub fn transfer_time(&self, task: TaskId, resource: ResourceId) -> f64 {
         self.transfer_time_over(&self.resources[resource.index()].link(), task, resource)
@@ -215,19 +214,60 @@ impl Grid {
     #[inline(always)]
     pub(crate) fn transfer_time_over(&self, link: &Link, task: TaskId, resource: ResourceId) -> f64 {
         #[inline(never)]
-        fn with_edges(grid: &Grid, link: &Link, task: TaskId, to: ResourceId, input_s: f64) -> f64 {
+        fn with_edges(grid: &Grid, task: TaskId, to: ResourceId, input_s: f64) -> f64 {
             let times = grid.data_of(task).map(|(from, data_mb)| grid.edge_time(data_mb, from, to));
-            times.fold(input_s, |all_s, edge_s| link.together(all_s, edge_s))
+            match grid.network() {
+                None => times.fold(input_s, |all_s, edge_s| all_s + edge_s),
+                Some(NetworkType::MaxMin) if grid.platform.has_root() => {
+                    let remote = grid.data_of(task).filter(|&(from, _)| from != to);
+                    let all_mb =
+                        remote.fold(grid.task(task).input_mb, |all_mb, (_, data_mb)| all_mb + data_mb);
+                    times.fold(later(input_s, grid.own_link(to).transfer_time(all_mb)), later)
+                }
+                Some(_) => times.fold(input_s, later),
+            }
         }
         let input_s = link.transfer_time(self.task(task).input_mb);
-        if self.outputs.is_empty() { input_s } else { with_edges(self, link, task, resource, input_s) }
+        if self.outputs.is_empty() { input_s } else { with_edges(self, task, resource, input_s) }
     }
 
     /// The seconds that an edge's data takes between two resources, with nothing in its way.
     #[inline]
     pub fn edge_time(&self, data_mb: f64, from: ResourceId, to: ResourceId) -> f64 {
+        if from == to { 0.0 } else { self.route(from, to).transfer_time(data_mb) }
+    }
+
+    /// The route between two different resources as one idle link: all its latency, and its least bandwidth.
+    #[inline]
+    pub fn route(&self, from: ResourceId, to: ResourceId) -> Link {
         let link = |resource: ResourceId| self.resources[resource.index()].link();
-        if from == to { 0.0 } else { link(to).route_from(&link(from)).transfer_time(data_mb) }
+        if self.has_routes() {
+            self.topology().route(Some(from), to)
+        } else {
+            link(to).route_from(&link(from))
+        }
+    }
+
+    /// Whether a [`route`](Self::route) can be anything else than the links of its two resources.
+    #[inline]
+    pub fn has_routes(&self) -> bool {
+        self.platform.has_routes()
+    }
+
+    /// The channels, and the routes over them.
+    pub fn topology(&self) -> &Arc<dyn Topology> {
+        self.platform.topology()
+    }
+
+    /// Whether input comes from a root, over the channels of the [`topology`](Self::topology). Otherwise it crosses
+    /// the resource's own link by the dispatcher's rule.
+    pub fn has_root(&self) -> bool {
+        self.platform.has_root()
+    }
+
+    /// The link between a resource and its zone.
+    pub(crate) fn own_link(&self, resource: ResourceId) -> Link {
+        self.platform.resources()[resource.index()].link()
     }
 
     /// How fast transfers go, if that is not left to the dispatcher.

@@ -1,5 +1,6 @@
 //! The rule for a link that carries one transfer at a time, or all at once at full speed.
 
+use super::Channel;
 use crate::time::{earlier, later};
 
 /// A resource's link, with the transfers that it is expected to carry. A task that has none skips it.
@@ -17,6 +18,17 @@ pub struct Link {
 }
 
 impl Link {
+    /// One that takes no time.
+    pub const UNLIMITED: Self =
+        Self { latency_s: 0.0, bandwidth_mbps: f64::INFINITY, free_s: 0.0, is_ideal: false };
+
+    /// The route that also crosses `channel`.
+    #[inline]
+    pub(crate) fn through(self, channel: &Channel) -> Self {
+        let bandwidth_mbps = earlier(self.bandwidth_mbps, channel.bandwidth_mbps);
+        Self { latency_s: self.latency_s + channel.latency_s, bandwidth_mbps, ..self }
+    }
+
     /// The seconds for which `size_mb` needs the whole link, latency aside.
     #[inline]
     pub fn sending_time(&self, size_mb: f64) -> f64 {
@@ -29,7 +41,8 @@ impl Link {
         if size_mb > 0.0 { self.latency_s + self.sending_time(size_mb) } else { 0.0 }
     }
 
-    /// The route from the resource behind `sender` to this one: both latencies, and the lower bandwidth.
+    /// The route from the resource behind `sender` to this one by way of the root: both latencies, and the lower
+    /// bandwidth. See [`Grid::route`](crate::Grid::route) for any platform.
     #[inline]
     #[must_use]
     pub fn route_from(&self, sender: &Self) -> Self {

@@ -19,7 +19,9 @@ pub mod rules;
 mod task;
 mod task_names;
 mod task_spec;
+mod topology;
 pub(crate) mod workload;
+mod zones;
 
 pub use column::Column;
 pub use demand::{Demand, Share};
@@ -35,7 +37,9 @@ pub use room::{Room, RoomRanks};
 pub use rules::{DuplicateId, FieldError};
 pub use task::Task;
 pub use task_spec::{JobEnd, TaskSpec};
+pub use topology::{Channel, Topology};
 pub use workload::{OnNodes, RunTimeMatrix, Workload, WorkloadBuilder};
+pub use zones::{MAX_ZONE_DEPTH, ZoneError, ZoneSpec};
 
 /// The class of a task or resource that names none.
 pub const DEFAULT_CLASS: &str = "compute";

@@ -1,11 +1,14 @@
 //! Resources as users declare them, hidden fields included.
 
+use std::sync::{Arc, OnceLock};
+
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::rules::{AMOUNT, CORES, GPUS, MAX_CORES, NODES, PROBABILITY, RATE};
-use super::{DEFAULT_CLASS, DEFAULT_MIPS, DuplicateId, FieldError};
+use super::zones::ZoneTree;
+use super::{DEFAULT_CLASS, DEFAULT_MIPS, DuplicateId, FieldError, Link, Topology, ZoneError, ZoneSpec};
 
 /// One resource. The default is a reliable single core of 1000 MIPS.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +29,8 @@ pub struct ResourceSpec {
     pub bandwidth_mbps: Option<f64>,
     /// The time added to each transfer.
     pub latency_s: f64,
+    /// The zone to which its link leads; by default the root.
+    pub zone: Option<String>,
     /// Its disk; unlimited if absent.
     pub disk_mb: Option<f64>,
     /// The price of a core-hour.
@@ -77,6 +82,7 @@ impl Default for ResourceSpec {
             mips: DEFAULT_MIPS,
             bandwidth_mbps: None,
             latency_s: 0.0,
+            zone: None,
             disk_mb: None,
             price: 0.0,
             idle_w: None,
@@ -175,6 +181,12 @@ impl ResourceSpec {
         self.nodes * self.cores
     }
 
+    /// Its own link, idle.
+    pub fn link(&self) -> Link {
+        let bandwidth_mbps = self.bandwidth_mbps.unwrap_or(f64::INFINITY);
+        Link { latency_s: self.latency_s, bandwidth_mbps, ..Link::UNLIMITED }
+    }
+
     /// Whether it is ever absent or down.
     pub fn is_intermittent(&self) -> bool {
         self.join_s > 0.0 || self.leave_s.is_some() || self.mtbf_s.is_some() || !self.outages.is_empty()
@@ -188,13 +200,27 @@ impl ResourceSpec {
 pub enum NetworkType {
     /// Each has the least bandwidth on its route, whatever else is under way.
     Ideal,
+    /// Each has its max-min fair share of all the links that it crosses.
+    MaxMin,
 }
 
 /// The resources of a grid, in order, each with an id of its own.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Platform {
     resources: Vec<ResourceSpec>,
     network: Option<NetworkType>,
+    zones: Vec<ZoneSpec>,
+    /// Without zones or routes of its own, it is made only if it is asked for.
+    topology: OnceLock<Arc<dyn Topology>>,
+    has_root: bool,
+}
+
+/// Routes of its own are not compared.
+impl PartialEq for Platform {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.resources, self.network, &self.zones, self.has_root)
+            == (&other.resources, other.network, &other.zones, other.has_root)
+    }
 }
 
 impl Platform {
@@ -213,13 +239,55 @@ impl Platform {
                 return Err(DuplicateId { id: id.to_owned(), first_row, second_row: row });
             }
         }
-        Ok(Self { resources, network: None })
+        Ok(Self { resources, network: None, zones: Vec::new(), topology: OnceLock::new(), has_root: true })
     }
 
     /// The same resources on this `network`.
     #[must_use]
     pub fn with_network(self, network: Option<NetworkType>) -> Self {
         Self { network, ..self }
+    }
+
+    /// The same resources in these `zones`, among which must be every zone that a resource names.
+    pub fn with_zones(self, zones: Vec<ZoneSpec>) -> Result<Self, ZoneError> {
+        if zones.is_empty() && self.resources.iter().all(|resource| resource.zone.is_none()) {
+            return Ok(self);
+        }
+        let tree: Arc<dyn Topology> = Arc::new(ZoneTree::new(&self.resources, &zones)?);
+        Ok(Self { zones, topology: tree.into(), has_root: true, ..self })
+    }
+
+    /// The same resources with links and routes between them that have no root, as in a SimGrid platform. Input
+    /// then crosses a resource's own link by the dispatcher's rule, whatever the [`network`](Self::network).
+    #[must_use]
+    pub fn with_routes(self, routes: Arc<dyn Topology>) -> Self {
+        Self { zones: Vec::new(), topology: routes.into(), has_root: false, ..self }
+    }
+
+    /// The zones, if it has any.
+    pub fn zones(&self) -> &[ZoneSpec] {
+        &self.zones
+    }
+
+    /// Whether input comes from a root, over the channels of the [`topology`](Self::topology).
+    #[inline]
+    pub fn has_root(&self) -> bool {
+        self.has_root
+    }
+
+    /// Whether a route can be anything else than the links of its two resources.
+    #[inline]
+    pub fn has_routes(&self) -> bool {
+        !self.has_root || !self.zones.is_empty()
+    }
+
+    /// Its channels, and the routes over them.
+    ///
+    /// # Panics
+    /// If a resource names a zone, and [`with_zones`](Self::with_zones) has not been called.
+    pub fn topology(&self) -> &Arc<dyn Topology> {
+        let star = || ZoneTree::new(&self.resources, &[]).unwrap_or_else(|error| panic!("{error}"));
+        self.topology.get_or_init(|| Arc::new(star()))
     }
 
     /// How fast transfers go, if that is not left to the dispatcher.

@@ -14,9 +14,9 @@ pub struct Resource {
     pub gpus: u32,
     /// The advertised speed of each core.
     pub mips: f64,
-    /// The speed of its link; infinite if unlimited.
+    /// The speed of its link, or that of a slower one between its zone and the root; infinite if unlimited.
     pub bandwidth_mbps: f64,
-    /// The time added to each transfer.
+    /// The time added to each transfer from the root.
     pub latency_s: f64,
     /// Its disk; infinite if unlimited.
     pub disk_mb: f64,
@@ -42,7 +42,7 @@ impl Resource {
         spec: &ResourceSpec,
         class: ClassId,
         key: Option<KeyId>,
-        is_link_ideal: bool,
+        link: Link,
     ) -> Self {
         let node_mb = spec.memory_mb.unwrap_or(f64::INFINITY);
         let memory_kb = Room::ZERO.with(node_mb, 0).memory_kb;
@@ -50,11 +50,11 @@ impl Resource {
             cores: spec.total_cores(),
             gpus: spec.nodes * spec.gpus,
             mips: spec.mips,
-            bandwidth_mbps: spec.bandwidth_mbps.unwrap_or(f64::INFINITY),
-            latency_s: spec.latency_s,
+            bandwidth_mbps: link.bandwidth_mbps,
+            latency_s: link.latency_s,
             disk_mb: spec.disk_mb.unwrap_or(f64::INFINITY),
             memory_kb: memory_kb * f64::from(spec.nodes),
-            is_link_ideal,
+            is_link_ideal: link.is_ideal,
             class,
             key,
             nodes: spec.nodes,
@@ -93,7 +93,7 @@ impl Resource {
         self.room().holds(task.room()) && (task.takes_cores_anywhere() || self.has_nodes_for(task))
     }
 
-    /// Its link, idle.
+    /// The route of its input, as one idle link.
     #[inline]
     pub fn link(&self) -> Link {
         Link {

@@ -1,0 +1,38 @@
+//! The links of a platform, and those that lie between two resources.
+
+use std::fmt::Debug;
+
+use super::{Link, ResourceId};
+
+/// The latency of a route that does not exist: longer than any run, and yet a number that plans can add to.
+const NO_ROUTE_S: f64 = 1e15;
+
+/// One direction of a link, or both if they have one capacity between them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Channel {
+    /// What reports call it.
+    pub name: String,
+    /// Its capacity; infinite if unlimited.
+    pub bandwidth_mbps: f64,
+    /// The time that it adds to each transfer.
+    pub latency_s: f64,
+    /// Whether transfers divide its capacity among them. Otherwise each may have all of it.
+    pub is_shared: bool,
+}
+
+/// The channels of a platform, and the routes over them.
+pub trait Topology: Debug + Send + Sync {
+    /// All its channels.
+    fn channels(&self) -> &[Channel];
+
+    /// Calls `visit` with the position of each channel that data crosses `from` one resource `to` another, or from
+    /// the root. False if there is no such route.
+    fn walk(&self, from: Option<ResourceId>, to: ResourceId, visit: &mut dyn FnMut(usize)) -> bool;
+
+    /// That route as one idle link: the sum of its latencies, and the least of its bandwidths.
+    fn route(&self, from: Option<ResourceId>, to: ResourceId) -> Link {
+        let (channels, mut route) = (self.channels(), Link::UNLIMITED);
+        let exists = self.walk(from, to, &mut |channel| route = route.through(&channels[channel]));
+        if exists { route } else { Link { latency_s: NO_ROUTE_S, ..Link::UNLIMITED } }
+    }
+}
