@@ -106,3 +106,13 @@ fn factors_keep_the_graph_and_a_matrix_keeps_the_network() {
     assert_eq!(column(&instance, |task| task.deadline_s), [3.0, 9.0, 18.0].map(Some));
     assert_eq!(instance.platform().network(), Some(NetworkType::Ideal));
 }
+
+#[test]
+fn a_last_task_with_parents_may_be_called_total() {
+    let table = |after| format!("id,work_mi,after\na,1,\nb,1,\ntotal,2,{after}\n");
+    let load = |after| with_edges("csv", &table(after), "from,to\n", json!({}));
+    assert_eq!(edges(&first(&load("a b").unwrap())), ["a>total 0", "b>total 0"]);
+    refused_on(load(""), 4, "looks like a total");
+    let counted = "id,work_mi,after\n1,1,\n2,1,1\nTotal,2,1\n";
+    refused_on(with_edges("csv", counted, "from,to\n", json!({})), 4, "looks like a total");
+}

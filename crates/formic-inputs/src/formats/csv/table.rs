@@ -207,11 +207,15 @@ impl<F: Field> Header<F> {
         matches!(self.columns[0], Column::Field(FieldInfo { holds: Holds::Text, .. }))
     }
 
-    /// Whether a row is named like one of totals. It may well wait for a task of such a name.
+    /// Whether a row is named like one of totals, and is no task that merges the results of its parents.
     fn is_total(&self, cells: &Cells) -> bool {
-        (self.columns.iter().zip(cells.iter()).take(2)).any(|(column, cell)| {
-            is_total(cell) && !matches!(column, Column::Field(FieldInfo { holds: Holds::Ids, .. }))
-        })
+        // A lone number may be a spreadsheet's sum or count of that column.
+        let names_tasks = |(column, cell): (&Column<F>, &[u8])| {
+            matches!(column, Column::Field(FieldInfo { holds: Holds::Ids, .. }))
+                && !cell.is_empty()
+                && number::parse(cell).is_none()
+        };
+        cells.iter().take(2).any(is_total) && !self.columns.iter().zip(cells.iter()).any(names_tasks)
     }
 
     /// Whether a row is a comment, and not an id such as `#2`, a spreadsheet's `#N/A`, or a script.
