@@ -155,6 +155,7 @@ fn mistakes_are_refused_on_their_line() {
         ("\n<platform/>".to_owned(), 2, "not a DAX workflow"),
         (DOT.replace("-> idle", "-> idle -> split"), 9, "cycle: `split` -> `idle` -> `split`"),
         (DOT.replace("-> idle", "-- idle"), 9, "undirected"),
+        (DOT.replace("-> idle", "-> idle-1"), 9, "`idle-1` has a hyphen"),
         (DOT.replace("digraph", "graph"), 2, "undirected"),
         (DOT.replace("2e9", "2 Gf"), 4, "`size` must be a number"),
         (DOT.replace("*/", ""), 4, "never closes"),

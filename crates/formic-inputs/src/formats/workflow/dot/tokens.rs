@@ -116,12 +116,24 @@ fn token(text: &str) -> Result<(Token<'_>, usize)> {
         Some('<') => html(text),
         Some(first) if first == '-' || is_in_word(first) => {
             let word = word(text);
+            refuse_hyphen(text, word)?;
             let keyword = KEYWORDS.into_iter().find(|keyword| keyword.eq_ignore_ascii_case(word));
             Ok((keyword.map_or(Token::Id(word.into()), Token::Symbol), word.len()))
         }
         Some(other) => Err(InputError::new(format!("{} has no meaning in DOT", quoted(other.to_string())))
             .remedy("put double quotes around a name or value that holds it")),
     }
+}
+
+/// `sort-1` would be the two tasks `sort` and `-1`, which nobody means.
+fn refuse_hyphen(text: &str, first: &str) -> Result<()> {
+    let rest = &text[first.len()..];
+    if !rest.strip_prefix('-').is_some_and(|after| after.starts_with(is_in_word)) {
+        return Ok(());
+    }
+    let name = quoted(&text[..first.len() + word(rest).len()]);
+    Err(InputError::new(format!("{name} has a hyphen, at which a name ends in DOT"))
+        .remedy("put double quotes around the whole name"))
 }
 
 fn is_in_word(c: char) -> bool {
