@@ -1,7 +1,7 @@
 //! The chain of tasks and transfers that set a workflow run's makespan.
 //!
-//! It is traced back from the last completion. A task follows the one whose cores it took at once, unless its data
-//! came no earlier. Otherwise it follows the parent after whose end its last transfer was sent, or its last parent.
+//! It is traced back from the last completion. A task that starts when its data arrives follows a parent. One whose
+//! data came earlier follows the task whose cores it took, or the data of the task behind which it had its turn.
 
 use formic_core::collections::{Score, rounding_error};
 use formic_core::model::Instance;
@@ -12,7 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::sample::completed_span;
 
 /// A longer chain has its neighbours joined.
-const MAX_STEPS: usize = 24;
+const MAX_STEPS: usize = 120;
+/// A real command starts at most so long after the end that made room for it.
+const LAUNCH_S: f64 = 1.0;
 
 /// One task of the chain, or several in a row, with the time since the end of the step before it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,9 +26,9 @@ pub struct ChainStep {
     pub resource: String,
     /// The number of its tasks.
     pub tasks: usize,
-    /// When it begins.
+    /// When it begins: at the end of the step before it, or at a submit.
     pub from_s: f64,
-    /// Neither of the following: the wait for a round or the link, for nodes to wake, or behind a failure.
+    /// Neither of the following: the wait for a round, its turn or the link, for nodes to wake, or behind a failure.
     pub wait_s: f64,
     /// Its transfers.
     pub transfer_s: f64,
@@ -67,62 +69,111 @@ impl ChainRecorder {
         if self.transfers.is_empty() {
             return Vec::new();
         }
-        let end = |task: TaskId| {
-            let record = &run.tasks[task.index()];
-            Some((record.resource()?, Score(completed_span(record)?.1), task))
+        let by_resource = |time: fn((f64, f64)) -> f64| {
+            let event = |task: TaskId| {
+                let record = &run.tasks[task.index()];
+                Some((record.resource()?, Score(time(completed_span(record)?)), task))
+            };
+            let mut events = Vec::from_iter(instance.tasks().filter_map(event));
+            events.sort_unstable();
+            events
         };
-        let mut ends = Vec::from_iter(instance.tasks().filter_map(end));
-        ends.sort_unstable();
-        let mut next =
-            ends.iter().max_by_key(|&&(_, finish, task)| (finish, task)).map(|last| (last.2, false));
-        let mut steps = Vec::new();
+        let (starts, ends) = (by_resource(|span| span.0), by_resource(|span| span.1));
+        let mut next = ends.iter().max_by_key(|&&(_, end, task)| (end, task)).map(|last| (last.2, false));
+        let (tracer, mut steps) = (Tracer { recorder: self, instance, run, starts, ends }, Vec::new());
         while let Some((task, holds_cores)) = next {
             let step;
-            (step, next) = self.step(task, holds_cores, instance, run, &ends);
+            (step, next) = tracer.step(task, holds_cores);
             steps.push((task, step));
         }
         steps.reverse();
         steps.chunks(steps.len().div_ceil(MAX_STEPS).max(1)).map(|steps| join(steps, instance, run)).collect()
     }
+}
 
+/// The start or the end of a task that completed.
+type Event = (ResourceId, Score, TaskId);
+
+/// How a task's data came.
+struct Arrival {
+    /// The last parent that had ended when it was sent.
+    parent: Option<TaskId>,
+    /// The end of that, or else the submit.
+    from_s: f64,
+    transfer: Transfer,
+}
+
+struct Tracer<'a> {
+    recorder: &'a ChainRecorder,
+    instance: &'a Instance,
+    run: &'a Run,
+    /// Both are sorted.
+    starts: Vec<Event>,
+    ends: Vec<Event>,
+}
+
+impl Tracer<'_> {
     /// Also gives the task before it, and whether that only held its cores.
-    fn step(
-        &self,
-        task: TaskId,
-        holds_cores: bool,
-        instance: &Instance,
-        run: &Run,
-        ends: &[(ResourceId, Score, TaskId)],
-    ) -> (ChainStep, Option<(TaskId, bool)>) {
-        let (record, finish_s) = (&run.tasks[task.index()], |task: TaskId| self.finishes_s[task.index()]);
+    fn step(&self, task: TaskId, holds_cores: bool) -> (ChainStep, Option<(TaskId, bool)>) {
+        let record = &self.run.tasks[task.index()];
         let (start_s, resource) = record.start_s().zip(record.resource()).expect("it has completed");
-        let (run_s, ready_s) = (finish_s(task) - start_s, self.ready_s(task, instance));
-        let (run_s, hold_s) = if holds_cores { (0.0, run_s) } else { (run_s, 0.0) };
-        let step = ChainStep { tasks: 1, from_s: start_s, run_s, hold_s, ..ChainStep::default() };
+        let (run_s, slack_s) = (self.finish_s(task) - start_s, rounding_error(start_s));
+        let step = |from_s: f64, transfer_s: f64| {
+            let wait_s =
+                Some(start_s - from_s - transfer_s).filter(|&wait_s| wait_s > slack_s).unwrap_or(0.0);
+            let (run_s, hold_s) = if holds_cores { (0.0, run_s) } else { (run_s, 0.0) };
+            ChainStep { tasks: 1, from_s, wait_s, transfer_s, run_s, hold_s, ..ChainStep::default() }
+        };
 
-        let transfer = self.transfers[task.index()].filter(|transfer| transfer.arrived_s > ready_s);
-        let Transfer { sent_s, arrived_s } =
-            transfer.unwrap_or(Transfer { sent_s: ready_s, arrived_s: ready_s });
-        let slack_s = rounding_error(start_s);
-        let ended =
-            &ends[..ends.partition_point(|&(on, finish, _)| (on, finish) <= (resource, Score(start_s)))];
-        let just_ended =
-            ended.iter().rev().take_while(|end| end.0 == resource && end.1.0 + slack_s >= start_s);
-        // One that took no time kept nobody waiting.
-        let took_time = |other: &TaskId| run.tasks[other.index()].start_s() < Some(finish_s(*other));
-        if arrived_s + slack_s < start_s
-            && let Some(holder) = just_ended.map(|end| end.2).find(took_time)
-        {
-            return (step, Some((holder, true)));
+        let mut arrival = self.arrival(task);
+        let there_s = arrival.transfer.arrived_s;
+        if there_s + slack_s < start_s {
+            let lag_s = self.instance.workload().command(task).map_or(slack_s, |_| LAUNCH_S);
+            let since_s = (start_s - lag_s).max(there_s.next_up());
+            if let Some(holder) =
+                latest(&self.ends, resource, since_s, start_s).find(|&end| self.took_time(end))
+            {
+                return (step(self.finish_s(holder), 0.0), Some((holder, true)));
+            }
+            // It must lead back in time, or tasks that take none could lead in a circle.
+            let is_cause = |other: &Arrival| {
+                other.transfer.arrived_s + slack_s >= start_s
+                    && (other.from_s < start_s || other.parent.is_some_and(|parent| self.took_time(parent)))
+            };
+            let beside = latest(&self.starts, resource, start_s - slack_s, start_s);
+            arrival = beside.map(|other| self.arrival(other)).find(is_cause).unwrap_or(arrival);
         }
-        let submit_s = instance.workload().task(task).submit_s;
-        let in_time =
-            parents(task, instance).filter(|&parent| (submit_s..=sent_s).contains(&finish_s(parent)));
-        let parent = in_time.max_by_key(|&parent| Score(finish_s(parent)));
-        let (from_s, transfer_s) = (parent.map_or(submit_s, finish_s), arrived_s - sent_s);
-        let step = ChainStep { from_s, transfer_s, wait_s: (start_s - from_s - transfer_s).max(0.0), ..step };
-        (step, parent.map(|parent| (parent, false)))
+        let Arrival { parent, from_s, transfer } = arrival;
+        (step(from_s, transfer.arrived_s - transfer.sent_s), parent.map(|parent| (parent, false)))
     }
+
+    fn arrival(&self, task: TaskId) -> Arrival {
+        let ready_s = self.recorder.ready_s(task, self.instance);
+        let transfer = self.recorder.transfers[task.index()].filter(|transfer| transfer.arrived_s > ready_s);
+        let transfer = transfer.unwrap_or(Transfer { sent_s: ready_s, arrived_s: ready_s });
+        let submit_s = self.instance.workload().task(task).submit_s;
+        let parent = parents(task, self.instance)
+            .filter(|&parent| (submit_s..=transfer.sent_s).contains(&self.finish_s(parent)))
+            .max_by_key(|&parent| Score(self.finish_s(parent)));
+        Arrival { parent, from_s: parent.map_or(submit_s, |parent| self.finish_s(parent)), transfer }
+    }
+
+    fn finish_s(&self, task: TaskId) -> f64 {
+        self.recorder.finishes_s[task.index()]
+    }
+
+    /// One that took no time kept nobody waiting.
+    fn took_time(&self, task: TaskId) -> bool {
+        self.run.tasks[task.index()].start_s() < Some(self.finish_s(task))
+    }
+}
+
+/// The tasks with an event on `resource` in this span, the latest first.
+fn latest(events: &[Event], resource: ResourceId, from_s: f64, to_s: f64) -> impl Iterator<Item = TaskId> {
+    let until = events.partition_point(|&(on, time, _)| (on, time) <= (resource, Score(to_s)));
+    let within =
+        events[..until].iter().rev().take_while(move |&&(on, time, _)| on == resource && time.0 >= from_s);
+    within.map(|event| event.2)
 }
 
 fn parents(task: TaskId, instance: &Instance) -> impl Iterator<Item = TaskId> {

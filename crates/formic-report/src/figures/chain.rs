@@ -12,9 +12,11 @@ use crate::digest::ChainStep;
 use crate::metrics::title;
 use crate::text::shorten;
 
+/// A longer chain has several steps in each row.
+const MAX_ROWS: usize = 40;
 const KINDS: [(&str, Paint); 5] = [
-    ("Before its first task arrived", Paint::INK),
-    ("Waiting, as for the link or a retry", Paint::IDLE),
+    ("Before the chain's first task arrived", Paint::INK),
+    ("Other waiting, such as for the link or a retry", Paint::IDLE),
     ("Transfer", Paint::TRANSFER),
     ("Run whose output the next task needs", Paint::RUNNING),
     ("Run on cores that the next task needs", Paint::INK.thinned(0.62)),
@@ -37,23 +39,29 @@ pub fn all(stats: &ScenarioStats, runs: &Runs) -> Vec<Plot> {
     let bars = stacked(stats, "chain", caption, &title(Makespan), KINDS, sums);
     let mut plots = Vec::from_iter(bars.map(|plot| plot.with_keys(runs.notes([]))));
 
-    let steps = || shown.runs.iter().flat_map(|run| &run.digest.chain);
-    let end_s = steps().map(|step| step.from_s + parts(step).iter().sum::<f64>()).fold(0.0, f64::max);
-    let x = Axis::time(steps().map(|step| step.from_s).fold(end_s, f64::min), end_s);
-    for (position, run) in shown.runs.iter().enumerate() {
-        let is_end = position == 0 || position + 1 == shown.runs.len();
+    let ends = [shown.runs[0], shown.runs[shown.runs.len() - 1]];
+    for &run in &shown.runs {
+        // The two on the page share an axis, which a chain that is not on it must not stretch.
+        let is_end = ends.iter().any(|end| end.pipeline == run.pipeline);
+        let x = if is_end { axis(&ends) } else { axis(&[run]) };
         plots.push(
-            plot(run, &x).with_keys(runs.notes([*run])).aside_if(!is_end, "From the middle of the ranking"),
+            plot(run, &x).with_keys(runs.notes([run])).aside_if(!is_end, "From the middle of the ranking"),
         );
     }
     plots
 }
 
+fn axis(runs: &[&DrawnRun]) -> Axis {
+    let steps = || runs.iter().flat_map(|run| &run.digest.chain);
+    let end_s = steps().map(|step| step.from_s + parts(step).iter().sum::<f64>()).fold(0.0, f64::max);
+    Axis::time(steps().map(|step| step.from_s).fold(end_s, f64::min), end_s)
+}
+
 fn plot(run: &DrawnRun, x: &Axis) -> Plot {
     let chain = &run.digest.chain;
-    let mut marks = Vec::new();
-    for (row, step) in chain.iter().enumerate() {
-        let (row, mut from_s) = (row as f64, step.from_s);
+    let (per_row, mut marks) = (chain.len().div_ceil(MAX_ROWS), Vec::new());
+    for (position, step) in chain.iter().enumerate() {
+        let (row, mut from_s) = ((position / per_row) as f64, step.from_s);
         for (part_s, (_, paint)) in parts(step).into_iter().zip(KINDS).filter(|(part_s, _)| *part_s > 0.0) {
             let block = Mark::Block((from_s, row - HALF_BAR), (from_s + part_s, row + HALF_BAR), paint);
             let is_one_run = step.tasks == 1 && paint == Paint::RUNNING;
@@ -65,17 +73,27 @@ fn plot(run: &DrawnRun, x: &Axis) -> Plot {
             from_s += part_s;
         }
     }
-    let label = |step: &ChainStep| match step.tasks {
-        1 => shorten(&step.task, 22),
-        tasks => format!("{} +{}", shorten(&step.task, 18), tasks - 1),
+    let tasks = |row: &[ChainStep]| row.iter().map(|step| step.tasks).sum::<usize>();
+    let label = |row: &[ChainStep]| match tasks(row) {
+        1 => shorten(&row[0].task, 22),
+        tasks => format!("{} and {} more", shorten(&row[0].task, 14), tasks - 1),
     };
     let occurs = |&kind: &usize| chain.iter().any(|step| parts(step)[kind] > 0.0);
     let keys =
         (0..KINDS.len()).filter(occurs).map(|kind| Key::block(KINDS[kind].1, KINDS[kind].0)).collect_vec();
     let mut caption = format!("The chain of tasks that ends last under {}.", run.name.trim_end_matches(" !"));
-    if chain[0].tasks > 1 {
-        caption += &format!(" Each row adds up to {} tasks that follow each other.", chain[0].tasks);
+    if chain[0].tasks == 1 {
+        caption += " A name in a bar is that of the resource.";
     }
-    let panel = Panel::new(&run.name, x, &Axis::rows(chain.iter().map(label)), marks);
+    if per_row > 1 {
+        caption += &format!(" Each row has up to {} tasks that follow each other.", tasks(&chain[..per_row]));
+    }
+    if chain[0].tasks > 1 {
+        caption += &format!(
+            " The parts of every {} are added up by kind, and so are not in their order.",
+            chain[0].tasks
+        );
+    }
+    let panel = Panel::new(&run.name, x, &Axis::rows(chain.chunks(per_row).map(label)), marks);
     Plot::new(&format!("chain-{}", run.name), caption, vec![panel]).with_keys(keys)
 }
