@@ -71,3 +71,41 @@ fn the_example_counts_the_multiples_of_fifteen() {
     folder.formic(&["exec", "experiment.yaml"]).ok();
     assert_eq!(folder.read("results/steps/common").trim(), "60000");
 }
+
+#[test]
+fn undoing_an_edit_runs_the_old_command_and_its_descendants_again() {
+    let folder = project("resources: {}", "command", &[]);
+    for (word, attempts_so_far) in [("old", 2), ("new", 4), ("old", 6), ("old", 6)] {
+        write_tasks(
+            &folder,
+            "id,after,command",
+            &[&["a", "", &format!("printf {word} > f")], &["b", "a", "cp f g"]],
+        );
+        folder.formic(&EXEC).ok();
+        assert_eq!((folder.read("g").as_str(), attempts(&folder).len()), (word, attempts_so_far));
+    }
+}
+
+#[test]
+fn a_row_that_is_out_of_date_keeps_its_number() {
+    let folder = project("resources: {}", "command", &[]);
+    let [a, b, p, q] = ["a", "b", "p", "q"].map(|name| format!("printf {name}$FORMIC_TASK >> ran"));
+    let exec = |rows: &[&[&str]]| {
+        write_tasks(&folder, "after,command", rows);
+        folder.write("ran", "");
+        folder.formic(&EXEC).ok();
+        folder.read("ran")
+    };
+    assert_eq!(exec(&[&["", &a], &["0", &b]]), "a0b1");
+    assert_eq!(exec(&[&["", &p], &["0", &a], &["1", &b]]), "p2a0b1");
+    assert_eq!(exec(&[&["", &q], &["", &p], &["1", &a], &["2", &b]]), "q3");
+}
+
+#[test]
+fn the_chain_follows_the_commands_that_held_the_only_slot() {
+    let rows: [&[&str]; 3] = [&["a", "", "sleep 0.1"], &["b", "", "sleep 0.1"], &["c", "a", "sleep 0.1"]];
+    let folder = project("resources: {}", "id,after,command", &rows);
+    folder.formic(&EXEC).ok();
+    let figure = result_file(&folder, "figures/chain-default.svg");
+    assert!([">a<", ">b<", ">c<"].iter().all(|row| figure.contains(row)), "{figure}");
+}

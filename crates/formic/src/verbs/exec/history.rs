@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use formic_core::TaskId;
 use formic_core::model::{Dependency, Instance, TaskSpec, WorkloadBuilder};
 use formic_process::record::{Attempt, Record};
+use itertools::Itertools;
 
 use super::pairing;
 use super::setup::Setup;
@@ -13,16 +14,19 @@ pub struct History<'a> {
     instance: &'a Instance,
     /// By task, earliest first.
     attempts: Vec<Vec<Attempt>>,
-    /// The tasks whose only completions are from before that of a parent.
+    /// By task, its id in the record, even if its attempts are out of date.
+    recorded_ids: Vec<Option<String>>,
+    /// The tasks whose only completions are out of date.
     pub outdated: usize,
 }
 
 impl<'a> History<'a> {
     pub fn of(setup: &'a Setup, record: &Record) -> Self {
         let mut attempts = pairing::attempts_by_task(&setup.instance, setup.numbered, &record.attempts);
-        let outdated = drop_outdated(&mut attempts, &setup.instance, record);
+        let recorded_ids = attempts.iter().map(|own| Some(own.first()?.task.clone())).collect();
+        let outdated = drop_outdated(&mut attempts, setup, record);
         let attempts = attempts.into_iter().map(|own| own.into_iter().cloned().collect()).collect();
-        Self { instance: &setup.instance, attempts, outdated }
+        Self { instance: &setup.instance, attempts, recorded_ids, outdated }
     }
 
     pub fn attempts(&self, task: TaskId) -> &[Attempt] {
@@ -48,7 +52,7 @@ impl<'a> History<'a> {
     /// overwrites what another wrote under `$FORMIC_TASK`.
     pub fn with_recorded_ids(&self) -> Instance {
         let position = |task| self.instance.workload().name(task).into_owned();
-        let recorded = |task| self.attempts(task).first().map(|attempt| attempt.task.clone());
+        let recorded = |task: TaskId| self.recorded_ids[task.index()].clone();
         let unmoved = |task| recorded(task).filter(|id| *id == position(task));
         let (mut ids, mut taken) = (vec![None; self.attempts.len()], HashSet::new());
         let choices: [&dyn Fn(TaskId) -> Option<String>; 3] =
@@ -95,20 +99,28 @@ impl<'a> History<'a> {
     }
 }
 
-/// Drops the attempts that ended before a parent completed, as after its command was changed: they did not have its
-/// output. Gives the number of tasks that have thereby not completed.
-fn drop_outdated(attempts: &mut [Vec<&Attempt>], instance: &Instance, record: &Record) -> usize {
-    let Some(graph) = instance.workload().graph() else { return 0 };
+/// Drops the attempts of a workflow that are out of date: a parent has completed since, or has yet to, or another
+/// command has since run under their id. Gives the number of tasks that have thereby not completed.
+fn drop_outdated(attempts: &mut [Vec<&Attempt>], setup: &Setup, record: &Record) -> usize {
+    let workload = setup.instance.workload();
+    let Some(graph) = workload.graph() else { return 0 };
     // Lines are in order of time, which the record's clock is not once a task has been changed.
     let line = |attempt: &Attempt| record.attempts.element_offset(attempt).expect("it is of this record");
     let completion =
         |own: &[&Attempt]| own.iter().find(|attempt| attempt.completed).map(|&first| line(first));
+    // A row's number says nothing of what its command writes.
+    let named = record.attempts.iter().filter(|attempt| !setup.numbered && attempt.numbered != Some(true));
+    let by_id = named.into_group_map_by(|attempt| attempt.task.as_str());
     let mut outdated = 0;
     for &task in graph.topological_order() {
+        let command = workload.command(task).map(|command| command.text);
+        let mut namesakes = by_id.get(&*workload.name(task)).into_iter().flatten();
+        let replaced =
+            namesakes.rfind(|other| Some(other.command.as_str()) != command).map(|&last| line(last));
         let parents = graph.parents(task).iter().map(|parent| completion(&attempts[parent.task.index()]));
-        let Some(ready) = parents.map(|line| line.unwrap_or(usize::MAX)).max() else { continue };
+        let since = parents.map(|line| line.unwrap_or(usize::MAX)).chain(replaced).max();
         let (own, had_completed) = (task.index(), completion(&attempts[task.index()]).is_some());
-        attempts[own].retain(|attempt| line(attempt) > ready);
+        attempts[own].retain(|attempt| Some(line(attempt)) > since);
         outdated += usize::from(had_completed && completion(&attempts[own]).is_none());
     }
     outdated

@@ -74,9 +74,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     }
     if earlier.outdated > 0 {
         let tasks = formic_messages::counted(earlier.outdated, "completed task");
-        output::note(format_args!(
-            "{tasks} will run again, to have the output of a parent that has changed."
-        ));
+        output::note(format_args!("{tasks} will run again, to replace results that are out of date."));
     }
     let began = Instant::now();
     let live = (skipped < total).then(|| run_commands(&setup, &remaining, &out, earlier.end_s())).transpose();
