@@ -59,3 +59,21 @@ fn other_networks_are_refused() {
         folder(&format!("network: {network}")).formic(&["check", "e.yaml"]).refused(&[cause, "e.yaml:4"]);
     }
 }
+
+#[test]
+fn only_a_stream_has_a_column_for_its_workflows_and_advice_on_queues_excepts_planners() {
+    let folder = Folder::new();
+    let run = |copies: usize| {
+        let workload =
+            format!("{{type: layered, count: 4, work_mi: 9000, copies: {copies}, interarrival_s: 2}}");
+        let pipelines = "{a: {allocation: heft}, b: {allocation: heft, queue: fifo}}";
+        folder.write(
+            "e.yaml",
+            format!("resources: {{count: 2}}\nworkload: {workload}\npipelines: {pipelines}"),
+        );
+        folder.formic(&["run", "e.yaml"]).ok().split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let single = run(1);
+    assert!(!single.contains("mean_workflow_s") && !single.contains("mean_flow_s"), "{single}");
+    assert_says(&run(30), &["mean_workflow_s", "does not help a planner"]);
+}

@@ -36,13 +36,17 @@ impl ShownMetrics {
                 (vec![MeanWait, MeanBoundedSlowdown, MaxWait], vec![UserFairness, Utilization, Imbalance])
             }
             // Flow would favour delaying parents, since it counts from when a task is ready.
-            false
-                if results
-                    .runs
-                    .iter()
-                    .any(|row| row.metrics.get(Transferred).or(row.metrics.get(MeanWorkflow)).is_some()) =>
-            {
-                (vec![Makespan, MeanWorkflow], vec![Transferred, Utilization])
+            false if has_workflows(results) => {
+                // That of a single workflow is the makespan again.
+                let is_stream = results.runs.iter().any(|row| {
+                    row.metrics
+                        .get(MeanWorkflow)
+                        .is_some_and(|mean_s| Some(mean_s) != row.metrics.get(Makespan))
+                });
+                (
+                    [Makespan].into_iter().chain(is_stream.then_some(MeanWorkflow)).collect(),
+                    vec![Transferred, Utilization],
+                )
             }
             false => (vec![Makespan, MeanFlow], vec![MeanWait, Utilization, Imbalance]),
         };
@@ -94,6 +98,12 @@ pub fn compares(results: &Results, kind: Kind) -> bool {
     let pipelines = results.scenarios.iter().flat_map(|scenario| &scenario.pipelines);
     let mut components = pipelines.map(|pipeline| &pipeline.settings[kind.name()]);
     components.next().is_some_and(|first| components.any(|other| other != first))
+}
+
+/// Whether the tasks are those of workflows. A run of real commands may have only one of these metrics.
+pub fn has_workflows(results: &Results) -> bool {
+    let metrics = [Transferred, MeanWorkflow, LostParents];
+    results.runs.iter().any(|row| metrics.iter().any(|&metric| row.metrics.get(metric).is_some()))
 }
 
 /// Whether `metric` is above 0 in any run.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::stats::{Case, ScenarioStats};
-use crate::metrics::compares;
+use crate::metrics::{compares, has_workflows};
 use crate::number::{Precision, percent};
 use crate::text::{grouped, list, shorten};
 
@@ -255,9 +255,15 @@ fn short_queues(results: &Results, scenarios: &[ScenarioStats]) -> Option<String
         true => "set scheduler.backlog: 1",
         false => "set scheduler.interval_s or, unless cores are shared, raise the load",
     };
+    // Results do not record which strategies plan ahead.
+    let but = if has_workflows(results) {
+        " That does not help a planner, which takes all tasks at once."
+    } else {
+        ""
+    };
     Some(format!(
         "In {}, the queue {held}{} (mean_round_size is at most {largest:.2}), and it orders only what it holds. \
-        To let tasks gather in it, {remedy}.",
+        To let tasks gather in it, {remedy}.{but}",
         who(&cases),
         place(scenarios, &cases),
     ))
