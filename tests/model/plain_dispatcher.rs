@@ -1,6 +1,6 @@
 //! `space-shared` and its cached forecasts, against a version that works everything out afresh.
 
-use formic::core::Plugin;
+use formic::core::{Plugin, Seed, Stream};
 use formic::engine::{Options, Simulation};
 use formic::prelude::*;
 
@@ -127,6 +127,30 @@ fn both_give_the_same_schedule_under_rules_that_read_forecasts() {
     for seed in 0..2500 {
         let fast = Case::generated(seed).with(["mct", "olb", "min-min", "round-robin"][seed as usize % 4]);
         let fast = if seed < 1500 { fast } else { fast.with_workflows(seed) };
+        let mut plain = fast.clone();
+        plain.pipeline.dispatcher = Plugin::<dyn Dispatcher>::new("plain", |_| Box::<Plain>::default());
+        assert!(fast.run().tasks == plain.run().tasks, "seed {seed}");
+    }
+}
+
+/// More resources than are searched one by one, and a class whose members lie near each other or far apart.
+#[test]
+fn the_earliest_of_many_scattered_resources_is_that_of_the_plain_forecasts() {
+    for seed in 0..400 {
+        let rng = &mut Seed::from(seed).rng(Stream::Platform);
+        let fast =
+            Case::generated(seed).with(["mct", "olb"][seed as usize % 2]).edited(|resources, tasks| {
+                *resources = resources.iter().cycle().take(40).cloned().collect();
+                let share = rng.pick(&[0.08, 0.2, 0.6]).unwrap();
+                for spec in resources {
+                    spec.id = None;
+                    spec.class = if rng.chance(share) { "gpu" } else { "compute" }.to_owned();
+                }
+                tasks.extend_from_within(..);
+                tasks.sort_by_key(|task| Score(task.submit_s));
+                tasks.iter_mut().for_each(|task| task.class = rng.chance(0.7).then_some("gpu"));
+            });
+        let fast = if seed % 3 == 0 { fast } else { fast.with_workflows(seed) };
         let mut plain = fast.clone();
         plain.pipeline.dispatcher = Plugin::<dyn Dispatcher>::new("plain", |_| Box::<Plain>::default());
         assert!(fast.run().tasks == plain.run().tasks, "seed {seed}");
