@@ -82,10 +82,9 @@ fn plot(run: &DrawnRun, x: &Axis) -> Plot {
     let keys =
         (0..KINDS.len()).filter(occurs).map(|kind| Key::block(KINDS[kind].1, KINDS[kind].0)).collect_vec();
     let mut caption = format!("The chain of tasks that ends last under {}.", run.name.trim_end_matches(" !"));
-    if chain[0].tasks == 1 {
-        caption += " A name in a bar is that of the resource.";
-    }
-    if per_row > 1 {
+    if tasks(&chain[..per_row]) == 1 {
+        caption += " Each row is a task, and any name in a bar is its resource.";
+    } else {
         caption += &format!(" Each row has up to {} tasks that follow each other.", tasks(&chain[..per_row]));
     }
     if chain[0].tasks > 1 {
