@@ -12,6 +12,7 @@ mod examples;
 mod lookups;
 mod metaheuristics;
 mod naive;
+mod networks;
 mod nodes;
 mod notes;
 mod orders;

@@ -154,7 +154,15 @@ impl Case {
     }
 
     pub fn on_ideal_network(self) -> Self {
-        let platform = self.instance.platform().clone().with_network(Some(NetworkType::Ideal));
+        self.on_platform(|platform| platform.with_network(Some(NetworkType::Ideal)))
+    }
+
+    pub fn on_max_min_network(self) -> Self {
+        self.on_platform(|platform| platform.with_network(Some(NetworkType::MaxMin)))
+    }
+
+    pub fn on_platform(self, change: impl FnOnce(Platform) -> Platform) -> Self {
+        let platform = change(self.instance.platform().clone());
         Self { instance: Instance::new(platform, self.instance.workload().clone()).unwrap(), ..self }
     }
 

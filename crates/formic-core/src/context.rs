@@ -208,6 +208,15 @@ impl Site<'_> {
         }
     }
 
+    /// Reports that a task's data has reached `resource` at `time_s`, which no [`Backlog`](crate::Backlog) could
+    /// announce. If it gives true, the dispatcher returns before it goes past that time, as after a start.
+    pub fn report_arrival(&mut self, resource: ResourceId, time_s: f64) -> bool {
+        if self.watches_backlog.get() {
+            self.request(Request::Arrival(resource, time_s));
+        }
+        self.watches_backlog.get()
+    }
+
     /// Gives `task` its nodes at `now_s`, and says when they are all awake; `None` if they lack room. The
     /// resource's total room is for the dispatcher to check. See [`Context::place_on_nodes`].
     #[inline]

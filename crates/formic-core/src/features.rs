@@ -20,12 +20,15 @@ pub enum Feature {
     /// Tasks with `memory_mb`, `gpus`, `nodes` or `exclusive`, and nodes that sleep; see
     /// [`place_on_nodes`](crate::Context::place_on_nodes).
     Nodes,
-    /// Edges that carry data, and an experiment's `network`, both as [`Network`](crate::Network) does it.
+    /// Edges that carry data, zones, routes and the `ideal` network, all as [`Network`](crate::Network) does it.
     /// Dependencies without data need nothing of a dispatcher.
     Network,
     /// The order of a strategy that [plans ahead](crate::AllocationStrategy::plans_ahead). Tasks have their room
     /// to themselves, starts are reported, and data can be [sent ahead](crate::Dispatcher::send_ahead).
     Order,
+    /// The `max-min` network, on which arrivals are known only [step by step](crate::Network::step), and are
+    /// [reported](crate::Site::report_arrival).
+    MaxMin,
 }
 
 /// The [`Feature`]s of a dispatcher. The default has those before `Starts`, and will never gain another.

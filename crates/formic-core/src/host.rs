@@ -40,12 +40,18 @@ impl<'a> ViewWriter<'a> {
             grid,
             matching,
             starts: Default::default(),
+            watches_backlog: Cell::new(false),
             transfers: ReportedTransfers::of(sample),
             occupancy: Default::default(),
             requests: RefCell::default(),
             recorder: recording.then(RefCell::default),
             notes,
         }))
+    }
+
+    /// Asks for a [`Request::Arrival`] whenever the dispatcher reports one.
+    pub fn watch_backlog(&self) {
+        self.watches_backlog.set(true);
     }
 
     /// Sets the time.

@@ -67,7 +67,7 @@ pub use features::{Feature, Features};
 pub use formic_messages::InputError;
 pub use kind::Kind;
 pub use model::{Grid, Resource, ResourceId, Room, Task, TaskId};
-pub use network::Network;
+pub use network::{Arrival, FlowId, Flows, Network};
 pub use nodes::{FreeRoom, NodeRange, Placement, PlacementRule};
 pub use plan::{BuildPlan, Forecast, Moment, Plan, Release};
 pub use plugin::Plugin;

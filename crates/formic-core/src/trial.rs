@@ -87,8 +87,8 @@ struct Plans {
 
 impl Plans {
     /// How many of the `transfers` end no later than one more of `transfer_s`.
-    fn position(&self, transfer_s: f64, view: &View) -> usize {
-        match transfer_s > 0.0 && view.network().is_none() {
+    fn position(&self, transfer_s: f64, is_ideal: bool) -> usize {
+        match transfer_s > 0.0 && !is_ideal {
             true => self.transfers.len(),
             false => self.transfers.partition_point(|&(_, other_s)| other_s <= transfer_s),
         }
@@ -136,7 +136,7 @@ impl RoundHost for Trial<'_> {
         assert!(self.candidates(task).has(resource), "a proposal gave a task to none of its candidates");
         self.with_plans(resource, |plans| {
             let transfer_s = view.transfer_time(task, resource);
-            let position = plans.position(transfer_s, view);
+            let position = plans.position(transfer_s, view.resource(resource).link().is_ideal);
             let is_last = position == plans.transfers.len();
             if transfer_s > 0.0 {
                 plans.transfers.insert(position, (task, transfer_s));
@@ -162,9 +162,11 @@ impl RoundHost for Trial<'_> {
 
     fn forecast(&self, task: TaskId, resource: ResourceId) -> Forecast {
         let (view, transfer_s) = (self.view, self.view.transfer_time(task, resource));
-        self.with_plans(resource, |plans| match plans.position(transfer_s, view) {
-            ahead if ahead == plans.transfers.len() => plans.all.forecast(view, task),
-            ahead => plans.with_transfers(ahead, view).forecast(view, task),
+        self.with_plans(resource, |plans| {
+            match plans.position(transfer_s, view.resource(resource).link().is_ideal) {
+                ahead if ahead == plans.transfers.len() => plans.all.forecast(view, task),
+                ahead => plans.with_transfers(ahead, view).forecast(view, task),
+            }
         })
     }
 

@@ -70,6 +70,8 @@ pub enum Request {
     Start(TaskId, ResourceId, f64),
     /// A task has got nodes there and then, and will start once they are awake.
     Waking(ResourceId, f64),
+    /// Data has arrived there and then, at a time that the dispatcher could not foresee.
+    Arrival(ResourceId, f64),
     /// Give the run a metric of this name.
     Metric(&'static str, f64),
     /// End the run early, and keep what has finished.
@@ -91,6 +93,8 @@ pub struct View<'a> {
     pub(crate) matching: Rc<dyn Matching + 'a>,
     /// Kept only once a component follows starts.
     pub(crate) starts: OnceCell<RefCell<Starts>>,
+    /// Whether the engine limits each resource's backlog.
+    pub(crate) watches_backlog: Cell<bool>,
     pub(crate) transfers: ReportedTransfers,
     /// Kept only if the dispatcher places tasks on nodes, and some resource needs that.
     pub(crate) occupancy: OnceCell<RefCell<Occupancy>>,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use formic_core::Feature;
 use formic_core::model::{
-    Dependency, Instance, NetworkType, Platform, ResourceSpec, TaskSpec, WorkloadBuilder,
+    Dependency, Instance, NetworkType, Platform, ResourceSpec, TaskSpec, WorkloadBuilder, ZoneSpec,
 };
 use formic_engine::{Options, Pipeline, Run, Simulation, catch_panic, simulate};
 
@@ -23,6 +23,8 @@ pub struct Case {
     pub edges: Vec<Dependency>,
     /// How fast transfers go, if that is not left to the dispatcher.
     pub network: Option<NetworkType>,
+    /// The zones that resources may name.
+    pub zones: Vec<ZoneSpec>,
     /// The components and the scheduler's settings.
     pub pipeline: Pipeline,
 }
@@ -42,6 +44,7 @@ impl Case {
             tasks: tasks.into_iter().collect(),
             edges: Vec::new(),
             network: None,
+            zones: Vec::new(),
             pipeline: subject.into().plain_pipeline(),
         }
     }
@@ -69,6 +72,7 @@ impl Case {
                 .with_dependencies(self.edges.clone(), &[0])
                 .unwrap_or_else(|cycle| panic!("{cycle}"));
         }
+        let platform = platform.with_zones(self.zones.clone()).unwrap_or_else(|error| panic!("{error}"));
         Instance::new(platform.with_network(self.network), workload)
             .expect("a workload without a matrix fits any platform")
     }
@@ -118,6 +122,13 @@ impl Case {
     pub(crate) fn remove_data_and_network(&mut self) {
         self.edges.iter_mut().for_each(|edge| edge.data_mb = 0.0);
         self.network = None;
+        self.remove_zones();
+    }
+
+    /// Says whether there were any.
+    pub(crate) fn remove_zones(&mut self) -> bool {
+        self.resources.iter_mut().for_each(|spec| spec.zone = None);
+        self.zones.drain(..).len() > 0
     }
 
     /// The same without what its dispatcher does not model.
@@ -127,6 +138,7 @@ impl Case {
         if lacks(Feature::Network) {
             self.remove_data_and_network();
         }
+        self.network.take_if(|network| *network == NetworkType::MaxMin && lacks(Feature::MaxMin));
         for task in &mut self.tasks {
             task.input_mb = if lacks(Feature::Input) { 0.0 } else { task.input_mb };
             task.cores = if lacks(Feature::MultiCore) { 1 } else { task.cores };

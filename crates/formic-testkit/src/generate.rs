@@ -3,7 +3,7 @@
 //! Each case turns on only some aspects, because a fault often hides when all are on at once. Values
 //! come from short lists, so that ties and simultaneous events are common.
 
-use formic_core::model::{Dependency, NetworkType, ResourceSpec, TaskSpec};
+use formic_core::model::{Dependency, NetworkType, ResourceSpec, TaskSpec, ZoneSpec};
 use formic_core::param::{Count, NonNegative};
 use formic_core::{Rng, Seed, Stream};
 use formic_engine::Scheduler;
@@ -83,7 +83,8 @@ pub fn case(subject: &Subject, seed: u64, number: u64, size: Size, extras: Extra
     }
     let pipeline = subject.with_partners(partners, scheduler);
     let seed = draws.0.below(1000) as u64;
-    let mut case = Case { seed, resources, tasks, edges: Vec::new(), network: None, pipeline };
+    let mut case =
+        Case { seed, resources, tasks, edges: Vec::new(), network: None, zones: Vec::new(), pipeline };
     let [queue, discovery, allocation, dispatcher] = partners;
     if extras == Extras::Workflow {
         add_workflow(&mut case, &mut draws);
@@ -233,7 +234,7 @@ fn add_nodes(resources: &mut [ResourceSpec], tasks: &mut [TaskSpec], is_burst: b
 
 /// Joins the tasks by edges, and gives resources the links to carry their data.
 fn add_workflow(case: &mut Case, draws: &mut Draws) {
-    let [data, ideal, shuffled, narrow] = [0.8, 0.4, 0.3, 0.5].map(|probability| draws.0.chance(probability));
+    let [data, zoned, shuffled, narrow] = [0.8, 0.3, 0.3, 0.5].map(|probability| draws.0.chance(probability));
     // Edges lead forward in this order. If it is not that of the tasks, parents are submitted after their children.
     let mut rows = Vec::new();
     for row in 0..case.tasks.len() {
@@ -262,7 +263,25 @@ fn add_workflow(case: &mut Case, draws: &mut Draws) {
             *spec = TaskSpec { submit_s, work_mi, estimate_mi, input_mb, class, ..TaskSpec::default() };
         }
     }
-    case.network = ideal.then_some(NetworkType::Ideal);
+    case.network = draws.sometimes(0.6, &[NetworkType::Ideal, NetworkType::MaxMin]);
+    if zoned {
+        add_zones(case, draws);
+    }
+}
+
+/// Puts resources at the root, in a site, in a rack of that site, or in another site.
+fn add_zones(case: &mut Case, draws: &mut Draws) {
+    for (id, around) in [("site", None), ("rack", Some("site")), ("far", None)] {
+        case.zones.push(ZoneSpec {
+            id: id.to_owned(),
+            bandwidth_mbps: draws.sometimes(0.8, &[4.0, 8.0, 80.0]),
+            latency_s: draws.pick(&[0.0, 0.0, 0.5]),
+            zone: around.map(str::to_owned),
+        });
+    }
+    for spec in &mut case.resources {
+        spec.zone = draws.sometimes(0.8, &["site", "rack", "rack", "far"]).map(str::to_owned);
+    }
 }
 
 struct Draws(Rng);

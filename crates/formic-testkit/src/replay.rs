@@ -1,7 +1,7 @@
 //! A case as the files that `formic run` reads.
 
 use formic_core::Plugin;
-use formic_core::model::{ResourceSpec, TaskSpec};
+use formic_core::model::{ResourceSpec, TaskSpec, ZoneSpec};
 use formic_core::registry::Role;
 use formic_engine::Scheduler;
 use serde_json::{Map, Value, json};
@@ -65,7 +65,12 @@ pub fn resources(case: &Case) -> String {
         let fields = resource_fields(&ResourceSpec { id, ..resource.clone() });
         format!("  - {}\n", flow(&changed(fields, &usual).into()))
     };
-    let network = case.network.map(|network| format!("network: {}\n", flow(&json!({"type": network}))));
+    let zone = |zone: &ZoneSpec| fields!(zone; id bandwidth_mbps latency_s zone);
+    let zones =
+        Vec::from_iter(case.zones.iter().map(|spec| changed(zone(spec), &zone(&ZoneSpec::default()))));
+    let mut network = Map::from_iter(case.network.map(|network| ("type".to_owned(), json!(network))));
+    network.extend((!zones.is_empty()).then(|| ("zones".to_owned(), json!(zones))));
+    let network = (!network.is_empty()).then(|| format!("network: {}\n", flow(&network.into())));
     network.unwrap_or_default()
         + "resources:\n"
         + &case.resources.iter().enumerate().map(line).collect::<String>()

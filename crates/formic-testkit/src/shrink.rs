@@ -95,6 +95,7 @@ impl<F: FnMut(&Case) -> bool> Shrinker<F> {
 
     fn simplify_workflow(&mut self) {
         self.attempt(|case| case.network.take().is_some());
+        self.attempt(Case::remove_zones);
         self.edit_spans(|case| &mut case.edges, |case, span| case.edges.drain(span).len() > 0);
         let plain = Dependency { from: 0, to: 0, data_mb: 0.0 };
         self.reset_fields(|case| &mut case.edges, &plain, &resets!(Dependency: data_mb));

@@ -42,6 +42,21 @@ struct Clock {
     has_news: bool,
 }
 
+impl Clock {
+    /// Takes the network's steps that come before all else, and gives the time up to which the run may go on.
+    #[inline(never)]
+    fn follow_flows(&mut self, mut until_s: f64, queues: &mut RunQueues, site: &mut Site) -> f64 {
+        while let step_s = queues.next_step_time()
+            && step_s <= until_s
+            && step_s < self.timeline.next_time()
+        {
+            self.has_news = false;
+            until_s = if queues.step(step_s, self, site) || self.has_news { step_s } else { until_s };
+        }
+        until_s
+    }
+}
+
 impl Executor for Clock {
     const TRANSFERS_INPUT: bool = true;
 
@@ -67,6 +82,9 @@ impl Executor for Clock {
     #[inline(always)]
     fn next_outcome(&mut self, mut until_s: f64, queues: &mut RunQueues, site: &mut Site) -> Option<Outcome> {
         loop {
+            if queues.has_flows() {
+                until_s = self.follow_flows(until_s, queues, site);
+            }
             match self.timeline.pop_until(until_s)? {
                 (time_s, Due::Input(resource))
                     if queues.has_nodes() && self.timeline.next_time() == time_s =>

@@ -1,8 +1,8 @@
 //! The `time-shared` dispatcher.
 
-use formic_core::Network;
 use formic_core::collections::{Alarms, SharedServer, earlier};
 use formic_core::prelude::*;
+use formic_core::{Arrival, Network};
 
 /// Starts every task as soon as its input has arrived. Transfers share the link equally, and tasks
 /// slow down together when they ask for more cores than there are.
@@ -46,30 +46,40 @@ impl Dispatcher for SharedCores {
         let (cores, fields, now_s) = (&mut self.cores[resource], site.task(task), site.now());
         if cores.is_empty() {
             cores.clear();
-            self.network.cancel(resource);
+            self.network.cancel(resource, now_s);
         }
         let slot = cores.expect(task, fields.cores, site.run_time(task, resource), now_s);
-        if self.network.send(task, resource, slot, site).is_some() {
+        let transfer = self.network.send(task, resource, slot, site);
+        if transfer.arrived_s <= now_s {
             self.start(resource, slot, now_s, site);
         } else {
-            site.report_transfer(task, || Transfer { sent_s: now_s, arrived_s: f64::INFINITY });
+            site.report_transfer(task, || transfer);
         }
         self.set_alarm(resource);
     }
 
     fn next_outcome(&mut self, mut until_s: f64, site: &mut Site) -> Option<Outcome> {
         loop {
-            let (time_s, resource) = self.alarms.pop_until(until_s)?;
-            if self.cores[resource].next_end() <= time_s {
-                let (task, start_s) = self.cores[resource].end_next()?;
-                self.set_alarm(resource);
-                let run_time_s = site.true_run_time(task, resource);
-                return Some(Outcome { run_time_s, ..Outcome::success(task, resource, start_s, time_s) });
-            }
-            if self.network.next_change(resource) <= time_s
-                && let Some(slot) = self.network.next_arrival(resource)
-                && self.start(resource, slot, time_s, site)
-            {
+            let step_s = self.network.next_time();
+            let (time_s, resource, arrived) = match self.alarms.pop_until(earlier(step_s, until_s)) {
+                Some((time_s, resource)) if self.cores[resource].next_end() <= time_s => {
+                    let (task, start_s) = self.cores[resource].end_next()?;
+                    self.set_alarm(resource);
+                    let run_time_s = site.true_run_time(task, resource);
+                    return Some(Outcome { run_time_s, ..Outcome::success(task, resource, start_s, time_s) });
+                }
+                Some((time_s, resource)) => {
+                    let is_due = self.network.next_change(resource) <= time_s;
+                    (time_s, resource, is_due.then(|| self.network.step_link(resource)).flatten())
+                }
+                None if step_s > until_s || step_s == f64::INFINITY => return None,
+                None => {
+                    let Some(Arrival { resource, tag, .. }) = self.network.step() else { continue };
+                    until_s = if site.report_arrival(resource, step_s) { step_s } else { until_s };
+                    (step_s, resource, Some(tag))
+                }
+            };
+            if arrived.is_some_and(|slot| self.start(resource, slot, time_s, site)) {
                 until_s = time_s;
             }
             self.set_alarm(resource);
@@ -84,7 +94,7 @@ impl Dispatcher for SharedCores {
         };
         let failures = self.cores[resource].progress(site.now()).map(failure).collect();
         self.cores[resource].clear();
-        self.network.cancel(resource);
+        self.network.cancel(resource, site.now());
         failures
     }
 
@@ -114,7 +124,8 @@ impl Dispatcher for SharedCores {
     }
 
     fn features(&self) -> Features {
-        Features::default().with(Feature::Starts).with(Feature::Network)
+        let features = Features::default().with(Feature::Starts).with(Feature::Network).with(Feature::MaxMin);
+        if self.network.is_max_min() { features.without(Feature::IndependentForecasts) } else { features }
     }
 
     fn shares_cores(&self) -> bool {

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::{Arc, Mutex};
 
 use super::names::Names;
 use super::{
@@ -35,6 +35,8 @@ pub struct Grid {
     submitted: AtomicUsize,
     /// Where each task has completed. Empty unless this is the grid of a run of workflows.
     outputs: Box<[AtomicU32]>,
+    /// The last that was asked for, since a planner asks again with each workflow.
+    mean_route: Arc<Mutex<(Vec<ResourceId>, Link)>>,
 }
 
 impl Grid {
@@ -65,6 +67,7 @@ impl Grid {
             all_hold_one_core: workload.all_hold_one_core(),
             submitted: workload.len().into(),
             outputs: Box::default(),
+            mean_route: Arc::default(),
             resources,
             classes: classes.into(),
             keys: keys.into(),
@@ -78,7 +81,7 @@ impl Grid {
     pub(crate) fn at_start(&self) -> Self {
         let tasks = if self.workload.graph().is_some() { self.workload.len() } else { 0 };
         let outputs = (0..tasks).map(|_| (NO_RESOURCE.index() as u32).into()).collect();
-        Self { submitted: 0.into(), outputs, ..self.clone() }
+        Self { submitted: 0.into(), outputs, mean_route: Arc::default(), ..self.clone() }
     }
 
     pub(crate) fn set_output(&self, task: TaskId, resource: ResourceId) {
@@ -265,6 +268,30 @@ impl Grid {
         self.platform.has_root()
     }
 
+    /// The route whose transfer times are the mean over the pairs of different `resources` that have one.
+    pub(crate) fn mean_route(&self, resources: &[ResourceId]) -> Link {
+        let mean = || {
+            // Past a million pairs, each sender stands with an even sample of receivers.
+            let (count, [mut pairs, mut latency_s, mut slowness]) = (resources.len(), [0.0f64; 3]);
+            for (at, &from) in resources.iter().enumerate() {
+                for ahead in (1..count).step_by((count * count).div_ceil(1 << 20)) {
+                    let route = self.route(from, resources[(at + ahead) % count]);
+                    if route != Link::MISSING {
+                        (pairs, latency_s) = (pairs + 1.0, latency_s + route.latency_s);
+                        slowness += 1.0 / route.bandwidth_mbps;
+                    }
+                }
+            }
+            let pairs = pairs.max(1.0);
+            Link { latency_s: latency_s / pairs, bandwidth_mbps: pairs / slowness, ..Link::UNLIMITED }
+        };
+        let mut last = self.mean_route.lock().expect("nothing panics with the lock");
+        if last.0 != resources {
+            *last = (resources.to_vec(), mean());
+        }
+        last.1
+    }
+
     /// The link between a resource and its zone.
     pub(crate) fn own_link(&self, resource: ResourceId) -> Link {
         self.platform.resources()[resource.index()].link()
@@ -363,6 +390,7 @@ impl Clone for Grid {
             workload: self.workload.clone(),
             submitted: self.submitted.load(Relaxed).into(),
             outputs: self.outputs.iter().map(|place| place.load(Relaxed).into()).collect(),
+            mean_route: self.mean_route.clone(),
         }
     }
 }

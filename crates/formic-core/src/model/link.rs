@@ -22,6 +22,9 @@ impl Link {
     pub const UNLIMITED: Self =
         Self { latency_s: 0.0, bandwidth_mbps: f64::INFINITY, free_s: 0.0, is_ideal: false };
 
+    /// A route that does not exist. It takes longer than any run, and yet a time that plans can add to.
+    pub const MISSING: Self = Self { latency_s: 1e15, ..Self::UNLIMITED };
+
     /// The route that also crosses `channel`.
     #[inline]
     pub(crate) fn through(self, channel: &Channel) -> Self {

@@ -4,9 +4,6 @@ use std::fmt::Debug;
 
 use super::{Link, ResourceId};
 
-/// The latency of a route that does not exist: longer than any run, and yet a number that plans can add to.
-const NO_ROUTE_S: f64 = 1e15;
-
 /// One direction of a link, or both if they have one capacity between them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Channel {
@@ -20,6 +17,14 @@ pub struct Channel {
     pub is_shared: bool,
 }
 
+impl Channel {
+    /// Whether transfers can slow each other down on it.
+    #[inline]
+    pub fn is_contended(&self) -> bool {
+        self.is_shared && self.bandwidth_mbps < f64::INFINITY
+    }
+}
+
 /// The channels of a platform, and the routes over them.
 pub trait Topology: Debug + Send + Sync {
     /// All its channels.
@@ -29,10 +34,18 @@ pub trait Topology: Debug + Send + Sync {
     /// the root. False if there is no such route.
     fn walk(&self, from: Option<ResourceId>, to: ResourceId, visit: &mut dyn FnMut(usize)) -> bool;
 
-    /// That route as one idle link: the sum of its latencies, and the least of its bandwidths.
-    fn route(&self, from: Option<ResourceId>, to: ResourceId) -> Link {
+    /// Walks a route, and gives it as one idle link: the sum of its latencies, and the least of its bandwidths.
+    fn trace(&self, from: Option<ResourceId>, to: ResourceId, visit: &mut dyn FnMut(usize)) -> Link {
         let (channels, mut route) = (self.channels(), Link::UNLIMITED);
-        let exists = self.walk(from, to, &mut |channel| route = route.through(&channels[channel]));
-        if exists { route } else { Link { latency_s: NO_ROUTE_S, ..Link::UNLIMITED } }
+        let exists = self.walk(from, to, &mut |channel| {
+            route = route.through(&channels[channel]);
+            visit(channel);
+        });
+        if exists { route } else { Link::MISSING }
+    }
+
+    /// That link alone.
+    fn route(&self, from: Option<ResourceId>, to: ResourceId) -> Link {
+        self.trace(from, to, &mut |_| {})
     }
 }

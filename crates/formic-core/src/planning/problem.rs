@@ -71,7 +71,9 @@ impl<'a> Problem<'a> {
             let resources = Candidates::union(self.candidates.values());
             let mut links = Vec::from_iter(resources.iter().map(|&on| self.grid.resource(on).link()));
             if links.len() < 2 {
-                return Link { bandwidth_mbps: f64::INFINITY, ..Link::default() };
+                return Link::UNLIMITED;
+            } else if self.grid.has_routes() {
+                return self.grid.mean_route(&resources);
             }
             // A link sets the pace of its pairs with all faster ones.
             links.sort_by(|a, b| b.bandwidth_mbps.total_cmp(&a.bandwidth_mbps));

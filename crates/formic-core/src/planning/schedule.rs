@@ -142,10 +142,10 @@ impl<'a> Schedule<'a> {
         let (mut best, mut best_s) = (None, f64::NAN);
         for &resource in self.candidates(task).iter() {
             let own_link = grid.resource(resource).link();
-            if link != Some(own_link) {
+            if link != Some(own_link) && !grid.has_routes() {
                 (link, (remote_s, last_sender)) = (Some(own_link), self.remote_ready_time(task, own_link));
             }
-            let is_near = last_sender == Some(resource) || destination == Some(resource);
+            let is_near = grid.has_routes() || last_sender == Some(resource) || destination == Some(resource);
             let ready_s = if is_near { self.ready_time(task, resource) } else { remote_s };
             let (seconds, penalty_s) = (grid.run_time(task, resource), penalty_s(resource));
             let is_too_late = |start_s: f64| start_s + seconds + penalty_s >= best_s;

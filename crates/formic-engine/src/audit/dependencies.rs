@@ -44,7 +44,7 @@ impl<'a> Dependencies<'a> {
     }
 
     /// Each completed parent's last attempt, with what it sends to `task`.
-    fn sources(&self, task: TaskId) -> impl Iterator<Item = (&'a Outcome, f64)> {
+    pub fn sources(&self, task: TaskId) -> impl Iterator<Item = (&'a Outcome, f64)> {
         self.parents(task).iter().filter_map(|edge| Some((self.completion(edge.task)?, edge.data_mb)))
     }
 
@@ -64,19 +64,23 @@ impl<'a> Dependencies<'a> {
     /// been sent there from `free_s`. Only a planner may send anything before the task is ready.
     pub fn arrival_s(&self, task: TaskId, resource: ResourceId, free_s: f64) -> f64 {
         let free_s = if self.plans_ahead { free_s } else { free_s.max(self.ready_s(task)) };
-        let input_s = free_s + self.seconds(self.instance.workload().task(task).input_mb, &[resource]);
+        let input_s = free_s + self.seconds(self.instance.workload().task(task).input_mb, None, resource);
         let arrivals = self.sources(task).map(|(parent, data_mb)| {
             let moved_mb = if parent.resource == resource { 0.0 } else { data_mb };
-            parent.finish_s.max(free_s) + self.seconds(moved_mb, &[parent.resource, resource])
+            parent.finish_s.max(free_s) + self.seconds(moved_mb, Some(parent.resource), resource)
         });
         arrivals.fold(input_s, f64::max)
     }
 
-    /// What `size_mb` takes over the links of these resources.
-    fn seconds(&self, size_mb: f64, route: &[ResourceId]) -> f64 {
-        let links = || route.iter().map(|&resource| self.instance.spec(resource));
-        let least_mbps = links().filter_map(|link| link.bandwidth_mbps).fold(f64::INFINITY, f64::min);
-        let latency_s: f64 = links().map(|link| link.latency_s).sum();
-        if size_mb > 0.0 { latency_s + size_mb * 8.0 / least_mbps } else { 0.0 }
+    /// What `size_mb` takes over its route. Input comes from the root or, if there is none, over the resource's link.
+    fn seconds(&self, size_mb: f64, from: Option<ResourceId>, to: ResourceId) -> f64 {
+        if size_mb == 0.0 {
+            return 0.0;
+        }
+        let platform = self.instance.platform();
+        let has_route = from.is_some() || platform.has_root();
+        let route =
+            if has_route { platform.topology().route(from, to) } else { self.instance.spec(to).link() };
+        route.latency_s + size_mb * 8.0 / route.bandwidth_mbps
     }
 }

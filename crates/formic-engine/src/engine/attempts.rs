@@ -184,6 +184,13 @@ impl Attempts {
         }
     }
 
+    pub fn review_after_arrival(&mut self, resource: ResourceId, run: &mut Shared) {
+        if !run.monitor.is_open(resource) {
+            self.review_backlog(resource, run);
+            run.changed |= run.monitor.is_open(resource);
+        }
+    }
+
     #[inline]
     fn review_backlog(&mut self, resource: ResourceId, run: &mut Shared) {
         if run.scheduler.limits_resources() && run.view.is_up(resource) {

@@ -1,6 +1,6 @@
 //! Ending a run that its components cannot carry through.
 
-use formic_core::model::ResourceSpec;
+use formic_core::model::{NetworkType, ResourceSpec};
 use formic_core::{Feature, Kind, Task};
 
 use super::steps::Engine;
@@ -10,7 +10,8 @@ impl Engine<'_> {
     pub fn refuse_what_is_not_modelled(&mut self) {
         let Self { run, rules, .. } = self;
         let (instance, lacks) = (run.instance.clone(), |feature| !rules.features.has(feature));
-        let any_task = |test: fn(Task) -> bool| instance.tasks().any(|task| test(instance.grid().task(task)));
+        let grid = instance.grid();
+        let any_task = |test: fn(Task) -> bool| instance.tasks().any(|task| test(grid.task(task)));
         let on_nodes = |test| !instance.workload().all_take_cores_anywhere() && any_task(test);
         let any_resource = |test: fn(&ResourceSpec) -> bool| instance.platform().resources().iter().any(test);
         if rules.plans_ahead && lacks(Feature::Order) {
@@ -21,7 +22,11 @@ impl Engine<'_> {
         }
         let needs = [
             (lacks(Feature::Network) && instance.workload().has_data_on_edges(), "edges with `data_mb`"),
-            (lacks(Feature::Network) && instance.platform().network().is_some(), "the settings of `network`"),
+            (
+                lacks(Feature::Network) && (grid.network().is_some() || grid.has_routes()),
+                "the settings of `network`",
+            ),
+            (lacks(Feature::MaxMin) && grid.network() == Some(NetworkType::MaxMin), "the `max-min` network"),
             (lacks(Feature::Input) && any_task(|task| task.input_mb > 0.0), "tasks with `input_mb`"),
             (lacks(Feature::MultiCore) && any_task(|task| task.cores > 1), "tasks of several `cores`"),
             (lacks(Feature::Disk) && any_task(|task| task.disk_mb > 0.0), "tasks with `disk_mb`"),

@@ -36,6 +36,8 @@ pub(super) enum Timer {
     Lookup(TaskId),
     /// The backlog of a full resource may have shrunk.
     Review(ResourceId),
+    /// So may it have through data whose arrival was not known before.
+    Arrival(ResourceId),
     /// A task starts.
     Start,
     /// A task has its room but has yet to start, so the next in a planner's order may go.
@@ -157,6 +159,9 @@ impl<'a> Shared<'a> {
                 }
                 Request::Waking(resource, time_s) => {
                     self.timers.push(time_s.max(now_s), Timer::Turn(resource))
+                }
+                Request::Arrival(resource, time_s) => {
+                    self.timers.push(time_s.max(now_s), Timer::Arrival(resource))
                 }
                 Request::Metric(name, value) => {
                     if let Err(cause) = self.recorder.set_metric(kind, name, value) {

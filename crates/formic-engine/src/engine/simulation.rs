@@ -83,6 +83,9 @@ impl<'a> Simulation<'a> {
             allocation.state.context(&view).follow_starts();
             run.scheduler = Scheduler { batch: None, backlog: None, hold_back: None, ..*scheduler };
         }
+        if run.scheduler.backlog.is_some() {
+            view.watch_backlog();
+        }
         let engine = Engine {
             rounds: Rounds::new(&run.scheduler),
             run,
@@ -336,6 +339,10 @@ impl<'a> Simulation<'a> {
             Timer::Lookup(task) => self.engine.look_up(task),
             Timer::Review(resource) => {
                 attempts.review_after_timer(resource, run);
+                waiting.requeue_woken(run);
+            }
+            Timer::Arrival(resource) => {
+                attempts.review_after_arrival(resource, run);
                 waiting.requeue_woken(run);
             }
             Timer::Start => self.announce_starts(),

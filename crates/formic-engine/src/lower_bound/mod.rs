@@ -66,7 +66,8 @@ fn simple(instance: &Instance, completed: impl DoubleEndedIterator<Item = TaskId
         class.fastest_mips = class.fastest_mips.max(mips);
         class.total_mips.iter_mut().zip(offered(&resource)).for_each(|(total, has)| *total += mips * has);
         // An ideal link carries any number of transfers at full speed.
-        class.total_mbps += if resource.link().is_ideal { f64::INFINITY } else { resource.bandwidth_mbps };
+        let own_mbps = instance.spec(id).link().bandwidth_mbps;
+        class.total_mbps += if resource.link().is_ideal { f64::INFINITY } else { own_mbps };
     }
     let first_submit_s = instance.tasks().next().map_or(0.0, |first| grid.task(first).submit_s);
     let (mut bound_s, has_cores_only) = (0.0f64, instance.workload().all_take_cores_anywhere());

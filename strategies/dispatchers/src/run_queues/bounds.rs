@@ -69,6 +69,19 @@ impl Bounds {
         }
     }
 
+    /// The bound of `moment` for a task that would be ready at `ready_s`, however many others it overtakes.
+    pub fn after(
+        &self,
+        ready_s: f64,
+        moment: Moment,
+        task: TaskId,
+        resource: ResourceId,
+        grid: &Grid,
+    ) -> f64 {
+        let start_s = later(ready_s, self.overtaking_s[resource.index()]);
+        Forecast { start_s, finish_s: start_s + grid.run_time(task, resource) }.time_of(moment)
+    }
+
     /// Fills `times` with the bound of `moment` on each of the `candidates`, of which there is at least one.
     pub fn measure(
         &mut self,
@@ -123,7 +136,10 @@ impl Bounds {
         };
 
         (0..len).for_each(|at| times[at] = link(at).transfer_time(fields.input_mb));
-        for (from, data_mb) in view.data_of(task) {
+        if view.has_routes() && fields.data_mb > 0.0 {
+            (0..len).for_each(|at| times[at] = view.transfer_time(task, ResourceId::new(span.start + at)));
+        }
+        for (from, data_mb) in view.data_of(task).take_while(|_| !view.has_routes()) {
             let (sender, own) = (view.resource(from).link(), from.index().wrapping_sub(span.start));
             let unchanged_s = times.get(own).copied();
             let edge_s = |at| link(at).route_from(&sender).transfer_time(data_mb);

@@ -19,8 +19,8 @@ pub(super) struct Forecaster {
     bounds: Bounds,
     /// By candidate.
     times: Vec<f64>,
-    /// Whether tasks' data is sent before they are dispatched, of which only the network knows.
-    sends_ahead: bool,
+    /// Whether only the network knows when a task would be ready: on `max-min`, or once data is sent ahead.
+    asks_network: bool,
 }
 
 /// The next free core of a resource: enough to forecast most tasks without reading a plan.
@@ -55,6 +55,10 @@ pub(super) struct Query<'a> {
 }
 
 impl Forecaster {
+    pub fn new(asks_network: bool) -> Self {
+        Self { asks_network, ..Self::default() }
+    }
+
     /// Redoing a plan takes as long as its queue, so that is left out where the lower bound is already too late.
     pub fn earliest(
         &mut self,
@@ -68,9 +72,19 @@ impl Forecaster {
         self.activate(view);
         let (query, mut times) = (Query::new(task, view), std::mem::take(&mut self.times));
         let mut best = (f64::INFINITY, 0);
-        match self.sends_ahead {
-            true => times = vec![0.0; candidates.len()],
-            false => self.bounds.measure(moment, task, candidates, &mut times, view),
+        if self.asks_network {
+            times.clear();
+            times.extend(candidates.iter().map(|&resource| {
+                self.bounds.after(
+                    state.network.ready_time(task, resource, view),
+                    moment,
+                    task,
+                    resource,
+                    view,
+                )
+            }));
+        } else {
+            self.bounds.measure(moment, task, candidates, &mut times, view);
         }
         let mut try_out = |position: usize, best: &mut (f64, usize)| {
             let found = (self.forecast(state, &query, candidates[position], view).time_of(moment), position);
@@ -99,7 +113,7 @@ impl Forecaster {
 
     #[inline(always)]
     pub fn forecast(&mut self, state: &Queues, query: &Query, resource: ResourceId, view: &View) -> Forecast {
-        let next = self.next_free.get(resource.index()).filter(|_| !self.sends_ahead);
+        let next = self.next_free.get(resource.index()).filter(|_| !self.asks_network);
         let quick =
             next.and_then(|next| query.on_next_free(next, query.ready_time(&next.link, resource), resource));
         quick.unwrap_or_else(|| self.forecast_slowly(state, query.task, resource, view))
@@ -115,11 +129,8 @@ impl Forecaster {
     ) -> Forecast {
         self.activate(view);
         let (query, link) = (Query::new(task, view), state.network.link(resource, view.now()));
-        let ready_s = state
-            .network
-            .sent_ahead_time(task, resource, view)
-            .unwrap_or_else(|| query.ready_time(&link, resource));
-        if self.sends_ahead || ready_s < link.free_s {
+        let ready_s = state.network.ready_time(task, resource, view);
+        if self.asks_network || ready_s < link.free_s {
             let plans = self.plans(state, resource, view);
             let forecast = plans.overtaking(state, Waiting { task, ready_s }, resource, view);
             if !plans.knows_nodes() {
@@ -205,8 +216,14 @@ impl Forecaster {
         }
     }
 
+    pub fn arrived(&mut self, next: Waiting, resource: ResourceId) {
+        if let Some(plans) = self.touch(resource) {
+            plans.arrived(next);
+        }
+    }
+
     pub fn sent_ahead(&mut self, resource: ResourceId) {
-        self.sends_ahead = true;
+        self.asks_network = true;
         self.touch(resource);
     }
 

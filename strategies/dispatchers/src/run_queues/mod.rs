@@ -8,10 +8,10 @@ mod started;
 mod starting;
 
 use formic_core::Network;
-use formic_core::collections::rounding_error;
+use formic_core::collections::{later, rounding_error};
 use formic_core::prelude::*;
 
-use self::forecast::Query;
+use self::forecast::{Forecaster, Query};
 use self::queue::{Queues, RunQueue, Waiting};
 pub use self::starting::{Executor, RunQueues};
 
@@ -31,9 +31,10 @@ impl<E: Executor> InTurn<E> {
         }
         let any_sleep = has_nodes && grid.resources().any(|resource| grid.energy(resource).sleeps());
         let queues = PerResource::new(grid, |resource| RunQueue::new(grid.resource(resource).room()));
-        let state =
-            Queues { queues, started: Default::default(), network: Network::in_turn(context), has_nodes };
-        Self { queues: RunQueues { state, forecaster: Default::default() }, executor, any_sleep }
+        let network = Network::in_turn(context);
+        let forecaster = Forecaster::new(!network.follows_links());
+        let state = Queues { queues, started: Default::default(), network, has_nodes };
+        Self { queues: RunQueues { state, forecaster }, executor, any_sleep }
     }
 }
 
@@ -41,25 +42,18 @@ impl<E: Executor> Dispatcher for InTurn<E> {
     fn dispatch(&mut self, task: TaskId, resource: ResourceId, site: &mut Site) {
         let (Self { queues, executor, .. }, now_s) = (self, site.now());
         let mut next = Waiting { task, ready_s: now_s };
-        if let Some(last) = queues.state.network.take_sent_ahead(task) {
-            next.ready_s = last.arrived_s.max(now_s);
-            site.report_transfer(task, || last);
-        } else if E::TRANSFERS_INPUT {
-            next.ready_s = queues.state.network.send(task, resource, 0, site).unwrap_or(now_s);
-            if next.ready_s > now_s {
-                site.report_transfer(task, || Transfer {
-                    sent_s: (next.ready_s - site.transfer_time(task, resource)).max(now_s),
-                    arrived_s: next.ready_s,
-                });
+        if E::TRANSFERS_INPUT {
+            let last = queues.state.network.send(task, resource, task.index(), site);
+            next.ready_s = later(now_s, last.arrived_s);
+            if last.arrived_s > last.sent_s {
+                site.report_transfer(task, || last);
+                if last.arrived_s == f64::INFINITY {
+                    return;
+                }
             }
         }
         queues.forecaster.assigned(&queues.state, next, resource, site);
-        if queues.state.queues[resource].waiting_count() > 0 {
-            queues.state.queues[resource].add_waiting(next, now_s);
-            queues.start_what_fits(resource, now_s, executor, site);
-        } else if !queues.try_to_start(next, resource, now_s, executor, site) {
-            queues.state.queues[resource].add_waiting(next, now_s);
-        }
+        queues.admit(next, resource, now_s, executor, site);
     }
 
     fn send_ahead(&mut self, task: TaskId, resource: ResourceId, edge: Option<Edge>, site: &mut Site) {
@@ -79,7 +73,11 @@ impl<E: Executor> Dispatcher for InTurn<E> {
         let (Queues { queues, started, network, .. }, now_s) = (&mut self.queues.state, site.now());
         let mut queue =
             std::mem::replace(&mut queues[resource], RunQueue::new(site.resource(resource).room()));
-        network.cancel(resource);
+        let in_transit = Vec::from_iter(network.in_transit(resource).map(|task| {
+            let began = now_s - network.sent_time(task) > rounding_error(now_s);
+            Outcome { began, ..Outcome::failure(task, resource, None, now_s) }
+        }));
+        network.cancel(resource, now_s);
         self.executor.cancel(resource);
         self.queues.forecaster.cleared(resource);
         let failure = |task, ready_s, start_s: Option<f64>| {
@@ -93,6 +91,7 @@ impl<E: Executor> Dispatcher for InTurn<E> {
             Outcome { began: failure.began || now_s - s.placed_s > rounding_error(now_s), ..failure }
         }));
         failures.extend(queue.waiting_after(f64::NEG_INFINITY).map(|w| failure(w.task, w.ready_s, None)));
+        failures.extend(in_transit);
         failures
     }
 
@@ -118,13 +117,16 @@ impl<E: Executor> Dispatcher for InTurn<E> {
     fn backlog(&mut self, resource: ResourceId, view: &View) -> Backlog {
         // Tasks that reserve ahead are slow to count.
         self.executor.reserve_nothing_ahead();
-        self.queues.state.queues[resource].backlog(&self.queues.state.started, view.now())
+        let Queues { queues, started, network, .. } = &self.queues.state;
+        let backlog = queues[resource].backlog(started, view.now());
+        Backlog { tasks: backlog.tasks + network.in_transit(resource).len(), ..backlog }
     }
 
     fn features(&self) -> Features {
-        let more = [Feature::Starts, Feature::Nodes, Feature::Network, Feature::Order];
+        let more = [Feature::Starts, Feature::Nodes, Feature::Network, Feature::Order, Feature::MaxMin];
         let features = more.into_iter().fold(Features::default(), Features::with);
         // A task can keep a node awake for another, so that an assignment brings a forecast forward.
-        if self.any_sleep { features.without(Feature::IndependentForecasts) } else { features }
+        let are_coupled = self.any_sleep || self.queues.has_flows();
+        if are_coupled { features.without(Feature::IndependentForecasts) } else { features }
     }
 }

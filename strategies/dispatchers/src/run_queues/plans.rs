@@ -1,7 +1,8 @@
 //! The plans of one resource.
 //!
 //! A plan is worked out when first needed and extended with each assignment. It is redone only when a
-//! task ends at another time than expected, overruns, or overtakes one in transit.
+//! task ends at another time than expected, overruns, or overtakes one in transit. The arrivals of flows keep
+//! moving, so tasks that wait for them are added anew each time.
 
 use std::borrow::Cow;
 
@@ -9,6 +10,9 @@ use formic_core::prelude::*;
 
 use super::queue::{Queues, Waiting};
 use super::started::Started;
+
+/// Of more tasks than this whose flows are under way to one resource, a forecast looks at an even sample.
+const SAMPLE: usize = 32;
 
 pub(super) struct Plans {
     /// The running tasks alone. Always current.
@@ -55,7 +59,7 @@ impl Plans {
 
     pub fn assigned(&mut self, state: &Queues, next: Waiting, resource: ResourceId, view: &View) {
         self.allow_for_overruns(view.now());
-        if next.ready_s < state.network.link(resource, view.now()).free_s {
+        if !state.network.follows_links() || next.ready_s < state.network.link(resource, view.now()).free_s {
             self.all = None;
         }
         if let Some(plan) = &mut self.all {
@@ -64,6 +68,11 @@ impl Plans {
         if next.ready_s <= view.now() && self.ready.is_some() {
             enqueue(self.ready(state, resource, view), next, view);
         }
+    }
+
+    /// Takes note of a task that joins the waiting ones some time after its assignment.
+    pub fn arrived(&mut self, next: Waiting) {
+        self.ready.take_if(|(_, covered_s)| next.ready_s <= *covered_s);
     }
 
     pub fn started(&mut self, running: &Started, ready_s: f64, view: &View) {
@@ -98,21 +107,25 @@ impl Plans {
         view: &View,
     ) -> Forecast {
         let mut plan = Cow::Borrowed(&*self.ready(state, resource, view));
-        let in_transit = state.queues[resource].waiting_after(view.now());
-        for earlier in in_transit.take_while(|other| other.ready_s <= next.ready_s) {
-            enqueue(plan.to_mut(), earlier, view);
+        let sample = if plan.knows_nodes() { usize::MAX } else { SAMPLE };
+        let in_transit = state.in_transit(resource, sample, view);
+        for (earlier, weight) in in_transit.take_while(|(other, _)| other.ready_s <= next.ready_s) {
+            if weight == 1.0 {
+                enqueue(plan.to_mut(), earlier, view);
+            } else {
+                let seconds = weight * view.run_time(earlier.task, resource);
+                plan.to_mut().enqueue(view.room_on(earlier.task, resource), earlier.ready_s, seconds);
+            }
         }
         plan.forecast_from(view, next.task, next.ready_s)
     }
 
     pub fn all(&mut self, state: &Queues, resource: ResourceId, view: &View) -> &Plan {
-        if state.queues[resource].waiting_count() == 0 {
+        if state.queues[resource].waiting_count() + state.network.in_transit(resource).len() == 0 {
             (self.ready, self.all) = (None, None);
-        } else if self.all.is_none() {
+        } else if self.all.is_none() || !state.network.follows_links() {
             let mut plan = self.ready(state, resource, view).clone();
-            state.queues[resource]
-                .waiting_after(view.now())
-                .for_each(|waiting| enqueue(&mut plan, waiting, view));
+            state.in_transit(resource, usize::MAX, view).for_each(|(next, _)| enqueue(&mut plan, next, view));
             self.all = Some(plan);
         }
         let plan = self.all.as_mut().unwrap_or(&mut self.running);

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use formic_core::Network;
 use formic_core::prelude::*;
+use itertools::Itertools;
 
 use super::started::{List, StartedTasks};
 
@@ -21,6 +22,27 @@ pub(super) struct Queues {
     pub network: Network,
     /// Whether any resource has several nodes, or sleeping ones.
     pub has_nodes: bool,
+}
+
+impl Queues {
+    /// The tasks whose data has yet to reach `resource`, in the order in which it is expected. Of those that wait
+    /// for flows there are at most `sample`, each with the number that it stands for.
+    pub fn in_transit(
+        &self,
+        resource: ResourceId,
+        sample: usize,
+        view: &View,
+    ) -> impl Iterator<Item = (Waiting, f64)> {
+        let tasks = self.network.in_transit(resource);
+        let (count, stride) = (tasks.len(), tasks.len().div_ceil(sample).max(1));
+        let expect = |task| Waiting { task, ready_s: self.network.ready_time(task, resource, view) };
+        let mut expected = Vec::from_iter(tasks.step_by(stride).map(expect));
+        expected.sort_unstable_by_key(|next| (Score(next.ready_s), next.task));
+        let weight = count as f64 / expected.len() as f64;
+        let known = self.queues[resource].waiting_after(view.now()).map(|next| (next, 1.0));
+        known
+            .merge_by(expected.into_iter().map(move |next| (next, weight)), |a, b| a.0.ready_s <= b.0.ready_s)
+    }
 }
 
 /// A task that need not wait touches only the first cache line.

@@ -1,5 +1,6 @@
 //! Giving room to the tasks whose turn it is.
 
+use formic_core::Arrival;
 use formic_core::collections::later;
 use formic_core::prelude::*;
 
@@ -44,6 +45,45 @@ impl RunQueues {
     /// Whether any resource has several nodes, or sleeping ones.
     pub fn has_nodes(&self) -> bool {
         self.state.has_nodes
+    }
+
+    /// Whether some arrivals are known only step by step, as on the `max-min` network.
+    #[inline]
+    pub fn has_flows(&self) -> bool {
+        self.state.network.is_max_min()
+    }
+
+    /// When the next of those steps is due.
+    pub fn next_step_time(&mut self) -> f64 {
+        self.state.network.next_time()
+    }
+
+    /// Takes that step at `now_s`, and says whether the engine wants to hear of it at once.
+    pub fn step(&mut self, now_s: f64, executor: &mut impl Executor, site: &mut Site) -> bool {
+        let Some(Arrival { resource, tag, last, .. }) = self.state.network.step() else { return false };
+        let next = Waiting { task: TaskId::new(tag), ready_s: later(now_s, last.arrived_s) };
+        site.report_transfer(next.task, || last);
+        self.forecaster.arrived(next, resource);
+        self.admit(next, resource, now_s, executor, site);
+        site.report_arrival(resource, now_s)
+    }
+
+    /// Takes in a task whose time of arrival is known.
+    #[inline(always)]
+    pub(super) fn admit(
+        &mut self,
+        next: Waiting,
+        resource: ResourceId,
+        now_s: f64,
+        executor: &mut impl Executor,
+        site: &mut Site,
+    ) {
+        if self.state.queues[resource].waiting_count() > 0 {
+            self.state.queues[resource].add_waiting(next, now_s);
+            self.start_what_fits(resource, now_s, executor, site);
+        } else if !self.try_to_start(next, resource, now_s, executor, site) {
+            self.state.queues[resource].add_waiting(next, now_s);
+        }
     }
 
     /// Starts the waiting tasks of `resource` in turn, for as long as they fit.
