@@ -18,4 +18,5 @@ pipelines:
   cpop: {allocation: cpop}
   peft: {allocation: peft}
   dls: {allocation: dls}
+  workflow-search: {allocation: {type: workflow-search, effort: 0.1}}
   mct: {allocation: mct}

@@ -223,6 +223,13 @@ impl Case {
         self
     }
 
+    /// Swaps in `workflow-search` with this effort.
+    pub fn searching(mut self, effort: f64) -> Self {
+        let search = serde_json::json!({"type": "workflow-search", "effort": effort});
+        self.pipeline.allocation = Plugin::from_value(&search).unwrap();
+        self
+    }
+
     /// Swaps in a discovery with parameters.
     pub fn discovering(mut self, discovery: serde_json::Value) -> Self {
         self.pipeline.discovery = Plugin::from_value(&discovery).unwrap();

@@ -248,13 +248,23 @@ fn workflows(bench: &mut Bench) -> Result<()> {
             p(10.0).and_mb(500.0),
         )?;
     }
+    let machines =
+        |count| format!("{{count: {count}, mips: {{uniform: [1000, 4000]}}, bandwidth_mbps: 1000}}");
+    let graph = "{type: layered, count: 300, work_mi: {uniform: [2000, 40000]}, ccr: 1}";
+    for (what, network) in [("", ""), (", `ideal` network", IDEAL)] {
+        let name = format!("`workflow-search`, 300 tasks on 16 machines{what}");
+        bench.row(
+            &name,
+            &experiment(&machines(16), graph, &plain("workflow-search"), network),
+            &[],
+            p(4.0),
+        )?;
+    }
     let Some(data) = std::env::var_os("FORMIC_DATA") else {
         eprintln!("Skipped the Montage workflow: set FORMIC_DATA.");
         return Ok(());
     };
     let path = Path::new(&data).join("workflows/wfformat-1.5/montage-chameleon-dss-125d-001.json.gz");
-    let machines =
-        |count| format!("{{count: {count}, mips: {{uniform: [1000, 4000]}}, bandwidth_mbps: 1000}}");
     let copies = format!("{{type: workflow, path: {:?}, copies: 47}}", path.canonicalize()?);
     let montage = experiment(&machines(128), &copies, &plain("heft"), IDEAL);
     bench.row("`heft`, 47 Montage workflows of 1,066 tasks on 128 machines", &montage, &[], p(1.5))?;

@@ -76,6 +76,12 @@ parameter! {
     {"type": "number", "minimum": 0, "maximum": 1}
 }
 parameter! {
+    /// How long a search goes on, where 1 is about a second. More than 10000 is likelier a count of steps, given by
+    /// mistake, than a wish.
+    Effort(f64), "a number from 0 to 10000", |value| matches!(value, 0.0..=10_000.0),
+    {"type": "number", "minimum": 0, "maximum": 10_000}
+}
+parameter! {
     /// A whole number from 1 to a billion.
     Count(usize), "a whole number from 1 to 1e9", |value| matches!(value, 1..=1_000_000_000),
     {"type": "integer", "minimum": 1, "maximum": 1_000_000_000}

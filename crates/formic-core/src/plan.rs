@@ -139,6 +139,10 @@ impl Plan {
         self.profile.end_time()
     }
 
+    pub(crate) fn link(&self) -> Link {
+        self.link
+    }
+
     /// Its free room over time, from the moment when every task in the plan has started.
     #[inline]
     pub fn profile(&self) -> &Profile {

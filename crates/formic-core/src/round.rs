@@ -32,7 +32,8 @@ pub trait RoundHost {
     fn placement_count(&self) -> usize {
         0
     }
-    fn revoke(&mut self) -> Vec<Placed> {
+    /// Takes back all placements, or that of `first` and all made since.
+    fn revoke(&mut self, _first: Option<TaskId>) -> Vec<Placed> {
         Vec::new()
     }
     fn destination(&self, _task: TaskId) -> Option<(ResourceId, f64)> {
@@ -165,7 +166,7 @@ impl Round<'_> {
     /// Takes back all [`placements`](Self::placements), and gives them. Their tasks count as offered in this round.
     /// One that is placed on the same resource again keeps the data that has been sent there.
     pub fn revoke(&mut self) -> Vec<Placed> {
-        self.host.revoke()
+        self.host.revoke(None)
     }
 
     /// The resource to which the data of a task that has been placed is being sent, and since when.

@@ -25,6 +25,7 @@ use formic_lookup as _;
 use formic_makespan_search as _;
 use formic_planners as _;
 use formic_queues as _;
+use formic_workflow_search as _;
 
 mod arguments;
 mod catalogue;

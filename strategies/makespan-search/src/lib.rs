@@ -11,11 +11,8 @@ mod schedule;
 mod search;
 mod sequences;
 
+use formic_core::param::Effort;
 use formic_core::prelude::*;
-use serde::{Deserializer, de};
-
-/// Hours for a single round. More is likelier a count of steps, given by mistake, than a wish.
-const MOST_EFFORT: f64 = 10_000.0;
 
 /// Searches for the assignment that ends a round's tasks soonest.
 ///
@@ -27,9 +24,7 @@ const MOST_EFFORT: f64 = 10_000.0;
 pub struct MakespanSearch {
     /// How long to search. It counts steps and not seconds, so results repeat. At 1, a round of 512
     /// tasks takes about a second, and smaller rounds far less.
-    #[serde(deserialize_with = "effort")]
-    #[schemars(range(max = MOST_EFFORT))]
-    pub effort: NonNegative,
+    pub effort: Effort,
     #[serde(skip)]
     held: HeldTasks,
     /// The rounds so far that had several tasks to plan.
@@ -39,18 +34,8 @@ pub struct MakespanSearch {
 
 impl Default for MakespanSearch {
     fn default() -> Self {
-        Self { effort: NonNegative::new(1.0), held: HeldTasks::default(), batches: 0 }
+        Self { effort: Effort::new(1.0), held: HeldTasks::default(), batches: 0 }
     }
-}
-
-fn effort<'de, D: Deserializer<'de>>(deserializer: D) -> Result<NonNegative, D::Error> {
-    let effort = NonNegative::deserialize(deserializer)?;
-    if *effort <= MOST_EFFORT {
-        return Ok(effort);
-    }
-    Err(de::Error::custom(format_args!(
-        "must be at most {MOST_EFFORT}; 1 takes about a second for 512 tasks"
-    )))
 }
 
 impl AllocationStrategy for MakespanSearch {

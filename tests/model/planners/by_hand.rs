@@ -65,7 +65,7 @@ fn a_long_chain_needs_no_deep_stack() {
 }
 
 #[test]
-fn an_overloaded_stream_leaves_no_core_idle_once_gaps_are_no_longer_sought() {
+fn an_overloaded_stream_of_two_chains_leaves_no_core_idle() {
     let tasks = Vec::from_iter((0..4000).map(|at| task(f64::from(at) / 1024.0, 1.0)));
     let edges = Vec::from_iter((2..4000).map(|child| (child - 2, child, 0.0)));
     let case = joined(Case::new(&[cores(1), cores(1)], &tasks), &edges, IDEAL);

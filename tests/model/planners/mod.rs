@@ -3,8 +3,9 @@
 mod by_hand;
 mod plain;
 mod plans;
+mod search;
 
-use formic::core::model::{Dependency, Instance, WorkloadBuilder};
+use formic::core::model::{Instance, WorkloadBuilder};
 use formic::core::{Seed, Stream};
 use formic::engine::Metric::Makespan;
 use formic::prelude::*;
@@ -16,11 +17,8 @@ const IDEAL: Option<NetworkType> = Some(NetworkType::Ideal);
 
 /// The tasks of `case`, joined by `edges` with their megabytes, on this `network`.
 fn joined(case: Case, edges: &[(usize, usize, f64)], network: Option<NetworkType>) -> Case {
-    let edges =
-        edges.iter().map(|&(from, to, data_mb)| Dependency { from: from as u32, to: to as u32, data_mb });
-    let workload = case.instance.workload().clone().with_dependencies(edges.collect(), &[0]).unwrap();
-    let platform = case.instance.platform().clone().with_network(network);
-    Case { instance: Instance::new(platform, workload).unwrap(), ..case }
+    let case = case.joined(&Vec::from_iter(edges.iter().map(|&(from, to, mb)| (from as u32, to as u32, mb))));
+    if network == IDEAL { case.on_ideal_network() } else { case }
 }
 
 /// Machines of one core, between which a megabyte takes a second.

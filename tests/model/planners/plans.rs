@@ -2,29 +2,18 @@
 
 use std::sync::{Arc, Mutex};
 
-use formic::core::Plugin;
-use formic::core::planning::Schedule;
+use formic::core::planning::{Replay, Schedule};
 use formic::engine::TaskState;
 
 use super::*;
 
 /// Swaps in a planner that books with this function.
-pub fn planning(mut case: Case, plan: impl Fn(&mut Schedule) + Clone + Send + Sync + 'static) -> Case {
-    struct Own<F>(F);
-    impl<F: Fn(&mut Schedule)> AllocationStrategy for Own<F> {
-        fn plans_ahead(&self) -> bool {
-            true
-        }
-
-        fn allocate(&mut self, round: &mut Round) {
-            let mut schedule = Schedule::new(round);
-            self.0(&mut schedule);
-            schedule.commit(round);
-        }
-    }
-    case.pipeline.allocation =
-        Plugin::<dyn AllocationStrategy>::new("own", move |_| Box::new(Own(plan.clone())));
-    case
+pub fn planning(case: Case, plan: impl Fn(&mut Schedule) + Clone + Send + Sync + 'static) -> Case {
+    case.planning(move |round| {
+        let mut schedule = Schedule::new(round);
+        plan(&mut schedule);
+        schedule.commit(round);
+    })
 }
 
 pub fn by_length(schedule: &mut Schedule) {
@@ -49,28 +38,49 @@ pub fn at_random(schedule: &mut Schedule, seed: u64) {
     }
 }
 
+/// Checks that each task of `case` runs as a replay foresees in the round that plans it. Gives their number.
+#[track_caller]
+fn assert_foreseen(case: Case, seed: u64, plan: fn(&mut Schedule, u64)) -> usize {
+    let foreseen = Arc::new(Mutex::new(Vec::new()));
+    let log = foreseen.clone();
+    let case = case.planning(move |round| {
+        let mut schedule = Schedule::new(round);
+        plan(&mut schedule, seed);
+        let times = Replay::new(&schedule, round).times(&schedule);
+        log.lock().unwrap().extend(schedule.tasks().iter().map(|&task| (task, times[task])));
+        schedule.commit(round);
+    });
+    let (run, foreseen) = (case.run(), foreseen.lock().unwrap());
+    for &(task, times) in foreseen.iter() {
+        let record = &run.tasks[task.index()];
+        assert_eq!(record.state(), TaskState::Completed, "seed {seed}");
+        let real = [record.start_s().unwrap(), record.finish_s().unwrap()];
+        let agree = (real[0] - times.start_s).abs().max((real[1] - times.finish_s).abs()) < 1e-9;
+        assert!(agree, "seed {seed}: {task:?} ran {real:?}, not {times:?}");
+    }
+    foreseen.len()
+}
+
 #[test]
 fn with_true_estimates_on_the_ideal_network_the_run_equals_the_plan() {
-    let mut compared = 0;
-    for seed in 0..900 {
-        let planned = Arc::new(Mutex::new(Vec::new()));
-        let log = planned.clone();
-        let run = planning(foreseeable(seed, IDEAL, false), move |schedule| {
-            at_random(schedule, seed);
-            let times = schedule.bookings().iter().map(|slot| (slot.task, [slot.start_s, slot.finish_s]));
-            log.lock().unwrap().extend(times);
-        })
-        .run();
-        for &(task, times) in planned.lock().unwrap().iter() {
-            let record = &run.tasks[task.index()];
-            assert_eq!(record.state(), TaskState::Completed, "seed {seed}");
-            let real = [record.start_s().unwrap(), record.finish_s().unwrap()];
-            let agree = real.iter().zip(times).all(|(real, planned)| (real - planned).abs() < 1e-9);
-            assert!(agree, "seed {seed}: {task:?} ran {real:?}, not {times:?}");
-            compared += 1;
-        }
-    }
-    assert!(compared > 10_000, "{compared}");
+    let tasks = (0..900).map(|seed| assert_foreseen(foreseeable(seed, IDEAL, false), seed, at_random));
+    assert!(tasks.sum::<usize>() > 10_000);
+}
+
+#[test]
+fn a_batch_runs_as_its_replay_where_links_take_turns() {
+    let batch = |seed| foreseeable(seed, None, true);
+    assert!((0..900).map(|seed| assert_foreseen(batch(seed), seed, at_random)).sum::<usize>() > 10_000);
+}
+
+#[test]
+fn an_overloaded_stream_still_fills_gaps_and_runs_as_planned() {
+    // A pair is a narrow task and then one that takes both cores. The next pair's narrow task fits beside the first.
+    let pair = |at| [task(f64::from(at) / 4096.0, 1.0), wide(f64::from(at) / 4096.0, 1.0, 2)];
+    let edges = Vec::from_iter((0..3000).map(|at| (2 * at, 2 * at + 1, 0.0)));
+    let case = joined(Case::new(&[cores(2)], &Vec::from_iter((0..3000).flat_map(pair))), &edges, IDEAL);
+    assert_close([makespan(&case.clone().with("heft"))], [4501.0]);
+    assert_eq!(assert_foreseen(case, 0, at_random), 6000);
 }
 
 #[test]

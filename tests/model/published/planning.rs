@@ -25,3 +25,18 @@ fn the_list_rules_match_the_reference() {
         }
     }
 }
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs the public data in FORMIC_DATA")]
+fn a_tenth_of_the_default_effort_comes_near_the_makespans_of_a_full_search() {
+    for (kind, most) in [("-related", 0.91), ("-unrelated", 0.85)] {
+        let rows = rows("planning/reference.csv").into_iter().filter(|row| row["instance"].ends_with(kind));
+        let shares = Vec::from_iter(rows.map(|row| {
+            let run = workflow(&row, "network: {type: ideal}").searching(0.1).run();
+            figures(&run, [Makespan])[0] / row["heft"].parse::<f64>().unwrap()
+        }));
+        assert_eq!(shares.len(), 12);
+        let mean = shares.iter().product::<f64>().powf(1.0 / 12.0);
+        assert!(mean <= most, "{kind}: {mean}");
+    }
+}

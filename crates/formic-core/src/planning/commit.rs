@@ -2,7 +2,7 @@
 
 use super::{Booking, Schedule};
 use crate::Round;
-use crate::collections::PerResource;
+use crate::collections::{PerResource, Score};
 
 impl Schedule<'_> {
     /// Places the booked tasks in the order of their starts. Any others go on waiting.
@@ -10,12 +10,12 @@ impl Schedule<'_> {
     /// In a round that is not a planner's it assigns them in that order, and a task waits if its resource has
     /// become full.
     pub fn commit(self, round: &mut Round) {
-        let (revokes, order) = self.order_of_placing();
-        if revokes {
-            round.revoke();
+        let (kept, order) = self.order_of_placing();
+        if let Some(first) = self.problem.standing.get(kept) {
+            round.host.revoke(Some(first.task));
         }
-        for Booking { task, resource, nodes, .. } in order {
-            if round.plans_ahead() || round.candidates(*task).has(*resource) {
+        for Booking { task, resource, nodes, .. } in &order[kept..] {
+            if round.candidates(*task).has(*resource) {
                 match nodes {
                     Some(nodes) => round.assign_on(*task, *resource, nodes),
                     None => round.assign(*task, *resource),
@@ -23,20 +23,22 @@ impl Schedule<'_> {
             }
         }
         if round.plans_ahead() {
-            let all = self.problem.standing.iter().chain(&self.bookings);
-            round.context.state.last_plan.keep(self.timetables, all);
+            let placed = order.into_iter().cloned().collect();
+            round.context.state.last_plan.keep(self.timetables, placed);
         }
     }
 
-    /// Whether the standing placements have to be made again, and all that has to be placed.
-    pub(super) fn order_of_placing(&self) -> (bool, Vec<&Booking>) {
+    /// How many standing placements can stay as they are, and all placements in their new order.
+    pub(super) fn order_of_placing(&self) -> (usize, Vec<&Booking>) {
         let standing = &self.problem.standing;
-        let mut last_turns = PerResource::new(self.grid(), |_| None);
-        standing.iter().for_each(|booking| last_turns[booking.resource] = Some(booking.turn()));
-        let is_inserted = |booking: &Booking| Some(booking.turn()) < last_turns[booking.resource];
-        let revokes = self.problem.has_named_nodes || self.bookings.iter().any(is_inserted);
-        let mut order = Vec::from_iter(standing.iter().filter(|_| revokes).chain(&self.bookings));
-        order.sort_by_cached_key(|booking| booking.turn());
-        (revokes, order)
+        let mut first_turns = PerResource::new(self.grid(), |_| (Score(f64::INFINITY), true));
+        for booking in &self.bookings {
+            first_turns[booking.resource] = first_turns[booking.resource].min(booking.turn());
+        }
+        let stays = |old: &&Booking| old.turn() <= first_turns[old.resource] && !self.problem.has_named_nodes;
+        let kept = standing.iter().take_while(stays).count();
+        let mut order = Vec::from_iter(standing.iter().chain(&self.bookings));
+        order[kept..].sort_by_cached_key(|booking| booking.turn());
+        (kept, order)
     }
 }

@@ -30,6 +30,7 @@ mod commit;
 mod per_task;
 mod problem;
 mod ranks;
+mod replay;
 mod schedule;
 mod standing;
 mod steps;
@@ -37,5 +38,6 @@ mod timetable;
 
 pub use booking::Booking;
 pub use per_task::PerTask;
+pub use replay::Replay;
 pub use schedule::Schedule;
 pub(crate) use standing::LastPlan;

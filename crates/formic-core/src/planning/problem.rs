@@ -19,6 +19,8 @@ pub(super) struct Problem<'a> {
     pub standing: Vec<Booking>,
     /// Whether those have been given nodes that they did not name.
     pub has_named_nodes: bool,
+    /// Whether they were too many to read, so that these are only the last of them, with their earlier times.
+    pub goes_on_from_last_plan: bool,
     /// Where and when the tasks that are not to be planned end, as far as others need to know.
     pub outputs: FxHashMap<TaskId, (ResourceId, f64)>,
     /// Where the data of a task is already being sent, and since when.
@@ -36,6 +38,7 @@ impl<'a> Problem<'a> {
             candidates: PerTask::new(tasks, |task| round.candidates(task)),
             standing: Vec::new(),
             has_named_nodes: false,
+            goes_on_from_last_plan: false,
             outputs: FxHashMap::default(),
             destinations: FxHashMap::default(),
             mean_route: OnceCell::new(),

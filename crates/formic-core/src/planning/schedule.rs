@@ -96,7 +96,12 @@ impl<'a> Schedule<'a> {
         self.problem.ready_time(task, resource, |parent| self.parent_output(parent))
     }
 
-    /// The same behind `link` if all had yet to be sent there, with the sender of the last to arrive.
+    /// The same for what no booking can change: its input, and the data of parents that are not to be planned.
+    pub fn release_time(&self, task: TaskId, resource: ResourceId) -> f64 {
+        self.problem.ready_time(task, resource, |parent| self.problem.outputs.get(&parent).copied())
+    }
+
+    /// The [`ready_time`](Self::ready_time) behind `link` if all had yet to be sent there, with the sender of the last to arrive.
     fn remote_ready_time(&self, task: TaskId, link: Link) -> (f64, Option<ResourceId>) {
         let (grid, now_s) = (self.grid(), self.problem.now_s);
         let mut last = (now_s + link.transfer_time(grid.task(task).input_mb), None);
@@ -178,5 +183,10 @@ impl<'a> Schedule<'a> {
     /// When the last of them ends; the present if there are none.
     pub fn finish_time(&self) -> f64 {
         self.bookings.iter().map(|booking| booking.finish_s).fold(self.problem.now_s, later)
+    }
+
+    /// The placements of earlier rounds that it works around, with the times that they are now expected to have.
+    pub fn standing(&self) -> &[Booking] {
+        &self.problem.standing
     }
 }

@@ -1,23 +1,28 @@
 //! The placements of earlier rounds.
 //!
 //! Their times are worked out afresh in each round, which on an overloaded grid would cost the square of a stream's
-//! length. So that work is rationed. A round that cannot pay for it goes on from the end of the last plan instead.
+//! length. So that work is rationed. A round that cannot pay for it keeps the times of the last plan, and looks for
+//! gaps only among the last placements of that plan.
 
 use super::Booking;
 use super::problem::Problem;
 use super::timetable::Timetable;
 use crate::collections::PerResource;
 use crate::model::Column;
+use crate::time::later;
 use crate::{Placed, Round};
 
 /// How many standing placements a run may read, to begin with and for each task that it plans.
 const FIRST_ALLOWANCE: usize = 1 << 21;
 const ALLOWANCE_PER_TASK: usize = 16;
+/// How many placements count as the last, for each new task and each resource.
+const WINDOW: usize = 16;
 
 /// What one round's plan leaves to the next.
 #[derive(Debug, Default)]
 pub(crate) struct LastPlan {
-    timetables: Option<PerResource<Timetable>>,
+    /// Its timetables, and the placements that it could have moved, in the order in which they were made.
+    plan: Option<(PerResource<Timetable>, Vec<Booking>)>,
     /// By task.
     finishes_s: Column<f64>,
     tasks_planned: usize,
@@ -25,23 +30,19 @@ pub(crate) struct LastPlan {
 }
 
 impl LastPlan {
-    pub(super) fn keep<'b>(
-        &mut self,
-        timetables: PerResource<Timetable>,
-        bookings: impl Iterator<Item = &'b Booking>,
-    ) {
-        self.timetables = Some(timetables);
-        bookings.for_each(|booking| self.finishes_s.set(booking.task.index(), booking.finish_s));
+    pub(super) fn keep(&mut self, timetables: PerResource<Timetable>, placed: Vec<Booking>) {
+        placed.iter().for_each(|booking| self.finishes_s.set(booking.task.index(), booking.finish_s));
+        self.plan = Some((timetables, placed));
     }
 
-    /// The timetables to go on from, if reading `standing` placements for the sake of `new` tasks is too much.
-    fn resume(&mut self, standing: usize, new: usize) -> Option<PerResource<Timetable>> {
+    /// The plan to go on from, if reading `standing` placements for the sake of `new` tasks is too much.
+    fn resume(&mut self, standing: usize, new: usize) -> Option<(PerResource<Timetable>, Vec<Booking>)> {
         self.tasks_planned += new;
         let allowance = FIRST_ALLOWANCE + ALLOWANCE_PER_TASK * self.tasks_planned;
         let is_too_much = standing > allowance.saturating_sub(self.placements_read);
-        let timetables = self.timetables.take().filter(|_| is_too_much);
-        self.placements_read += if timetables.is_some() { 0 } else { standing };
-        timetables
+        let plan = self.plan.take().filter(|_| is_too_much);
+        self.placements_read += if plan.is_some() { 0 } else { standing };
+        plan
     }
 }
 
@@ -50,10 +51,7 @@ pub(super) fn settle(problem: &mut Problem, round: &mut Round) -> PerResource<Ti
     let (standing, new) = (round.host.placement_count(), problem.tasks.len());
     let resumed = round.plans_ahead().then(|| round.context.state.last_plan.resume(standing, new)).flatten();
     let timetables = match resumed {
-        Some(mut timetables) => {
-            timetables.iter_mut().for_each(|timetable| timetable.close_gaps(problem.now_s));
-            timetables
-        }
+        Some((timetables, placed)) => go_on(timetables, placed, problem, round),
         None => book_afresh(problem, round),
     };
     let as_last_planned = |parent| {
@@ -80,5 +78,25 @@ fn book_afresh(problem: &mut Problem, round: &Round) -> PerResource<Timetable> {
         problem.outputs.insert(task, (resource, booking.finish_s));
         problem.standing.push(booking);
     }
+    timetables
+}
+
+fn go_on(
+    mut timetables: PerResource<Timetable>,
+    placed: Vec<Booking>,
+    problem: &mut Problem,
+    round: &Round,
+) -> PerResource<Timetable> {
+    let first = placed.len().saturating_sub(WINDOW * (problem.tasks.len() + round.resource_count()));
+    let mut floors_s = PerResource::new(round, |_| problem.now_s);
+    for (position, booking) in placed.into_iter().enumerate() {
+        if position >= first && round.destination(booking.task).is_some() {
+            problem.standing.push(booking);
+        } else {
+            floors_s[booking.resource] = later(floors_s[booking.resource], booking.start_s);
+        }
+    }
+    round.resources().for_each(|resource| timetables[resource].forget_until(floors_s[resource]));
+    problem.goes_on_from_last_plan = true;
     timetables
 }

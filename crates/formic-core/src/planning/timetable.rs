@@ -135,10 +135,11 @@ impl Timetable {
         }
     }
 
-    /// Lets nothing new begin before `time_s`, or before any booking.
-    pub fn close_gaps(&mut self, time_s: f64) {
-        let time_s = later(time_s, self.last_turn.0.0);
-        self.beginnings = None;
+    /// Lets nothing new begin before `time_s`, or before what begins then.
+    pub fn forget_until(&mut self, time_s: f64) {
+        if let Some(beginnings) = &mut self.beginnings {
+            *beginnings = beginnings.split_off(&Score(time_s.next_up()));
+        }
         match &mut self.free {
             Free::InAll(steps) => steps.forget_until(time_s),
             Free::OnNodes(profile) => profile.forget_until(time_s),

@@ -136,25 +136,27 @@ impl Engine<'_> {
         Some(task)
     }
 
-    pub fn standing_placements(&self) -> Vec<Placed> {
+    /// The placements that stand, from this position in the sequence on.
+    pub fn standing_placements(&self, from: usize) -> Vec<Placed> {
         let Orders { sequence, destinations, nodes, .. } = &self.orders;
         let placed = |&task: &TaskId| {
             let (resource, _) = destinations.get(task.index())?;
             Some(Placed { task, resource, nodes: nodes.get(&task).cloned() })
         };
-        sequence.iter().filter_map(placed).collect()
+        sequence.range(from..).filter_map(placed).collect()
     }
 
-    /// Takes back all placements, and puts their tasks in this `state`.
-    pub fn revoke_all(&mut self, state: TaskState) -> Vec<Placed> {
-        let placements = self.standing_placements();
+    /// Takes back all placements, or that of `first` and all made since, and puts their tasks in this `state`.
+    pub fn take_back(&mut self, first: Option<TaskId>, state: TaskState) -> Vec<Placed> {
+        let from = first.and_then(|first| self.orders.sequence.iter().rposition(|&task| task == first));
+        let placements = self.standing_placements(from.unwrap_or(0));
         for &Placed { task, resource, .. } in &placements {
-            self.orders.orders[resource.index()].tasks.clear();
+            self.orders.orders[resource.index()].tasks.pop_back();
+            self.orders.nodes.remove(&task);
             self.run.tasks.set(task, state);
             self.run.observe(|| Step::Revoked(task));
         }
-        self.orders.sequence.clear();
-        self.orders.nodes.clear();
+        self.orders.sequence.truncate(from.unwrap_or(0));
         placements
     }
 }

@@ -82,7 +82,7 @@ impl Engine<'_> {
     #[inline(never)]
     pub fn follow_plan(&mut self) {
         if std::mem::take(&mut self.orders.are_void) {
-            for placed in self.revoke_all(TaskState::LookingUp) {
+            for placed in self.take_back(None, TaskState::LookingUp) {
                 self.offers.join(placed.task, 0.0);
             }
         }
@@ -297,17 +297,17 @@ impl RoundHost for Engine<'_> {
     }
 
     fn placements(&self) -> Vec<Placed> {
-        self.standing_placements()
+        self.standing_placements(0)
     }
 
     fn placement_count(&self) -> usize {
         self.run.tasks.count(TaskState::Planned)
     }
 
-    fn revoke(&mut self) -> Vec<Placed> {
+    fn revoke(&mut self, first: Option<TaskId>) -> Vec<Placed> {
         // A task that was placed in this round must not be pending twice.
         self.rounds.pending.retain(|&task| self.run.tasks.state(task) == TaskState::Offered);
-        let placements = self.revoke_all(TaskState::Offered);
+        let placements = self.take_back(first, TaskState::Offered);
         self.rounds.pending.splice(..0, placements.iter().map(|placed| placed.task));
         placements
     }

@@ -9,7 +9,7 @@ fn shipped(kind: Kind) -> Vec<String> {
     let entries = catalogue().unwrap().into_iter();
     let entries = entries.filter(|entry| entry.kind == kind && entry.module.starts_with("formic_"));
     let yaml = |name| match name {
-        "makespan-search" => format!("{kind}: {{type: {name}, effort: 0.01}}"),
+        "makespan-search" | "workflow-search" => format!("{kind}: {{type: {name}, effort: 0.01}}"),
         "genetic" | "particle-swarm" => format!("{kind}: {{type: {name}, evaluations: 300}}"),
         _ => format!("{kind}: {name}"),
     };

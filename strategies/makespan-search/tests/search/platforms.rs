@@ -103,7 +103,7 @@ fn every_task_completes_under_faults_and_any_scheduler() {
 fn an_effort_that_would_never_end_is_refused() {
     let value = json!({"type": "makespan-search", "effort": 1e9});
     let error = Plugin::<dyn AllocationStrategy>::from_value(&value).unwrap_err();
-    assert!(error.to_string().starts_with("effort: must be at most 10000"), "{error}");
+    assert!(error.to_string().starts_with("effort: must be a number from 0 to 10000"), "{error}");
 }
 
 #[test]
