@@ -6,8 +6,10 @@ use std::collections::VecDeque;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::turns::Turns;
 use super::{Arrival, FlowId, Flows};
 use crate::collections::PerResource;
+use crate::model::Link;
 use crate::time::later;
 use crate::{ResourceId, TaskId, Transfer, View};
 
@@ -19,7 +21,8 @@ pub(super) struct Deliveries {
     pub flows: Option<Flows<(TaskId, f64)>>,
     /// None until the first delivery.
     inbound: Option<PerResource<Inbound>>,
-    dispatched: u64,
+    /// Counts beginnings and dispatches, to number them.
+    serial: u64,
     complete: Vec<(u64, TaskId, Arrival)>,
 }
 
@@ -28,13 +31,16 @@ struct Inbound {
     deliveries: usize,
     /// Those that have been dispatched, and wait for flows.
     in_transit: IndexSet<TaskId, FxBuildHasher>,
+    turns: Turns,
 }
 
 #[derive(Debug)]
 struct Delivery {
+    serial: u64,
     resource: ResourceId,
-    /// The last to arrive of the transfers whose end is known.
-    last: Transfer,
+    /// The last of the transfers that take turns, and the last to arrive of the others whose end is known.
+    in_turn: Transfer,
+    other: Transfer,
     /// With some that have ended.
     flows: Vec<FlowId>,
     awaited: u32,
@@ -44,7 +50,7 @@ struct Delivery {
 
 impl Deliveries {
     pub fn new(flows: Option<Flows<(TaskId, f64)>>) -> Self {
-        Self { by_task: FxHashMap::default(), flows, inbound: None, dispatched: 0, complete: Vec::new() }
+        Self { by_task: FxHashMap::default(), flows, inbound: None, serial: 0, complete: Vec::new() }
     }
 
     #[inline]
@@ -58,16 +64,57 @@ impl Deliveries {
     }
 
     /// Begins a delivery of nothing so far, in place of any earlier one.
-    pub fn begin(&mut self, task: TaskId, resource: ResourceId, view: &View) {
-        self.remove(task, view.now());
+    pub fn begin(&mut self, task: TaskId, resource: ResourceId, links: &mut PerResource<Link>, view: &View) {
+        if let Some(&Delivery { resource: old, serial, .. }) = self.by_task.get(&task) {
+            self.close_gaps(old, &mut links[old], view.now());
+            self.inbound
+                .iter_mut()
+                .for_each(|inbound| inbound[old].turns.withdraw((task, serial), view.now()));
+            self.remove(task, view.now());
+        }
+        self.serial += 1;
+        let serial = self.serial;
         let last = Transfer { sent_s: view.now(), arrived_s: view.now() };
-        self.by_task.insert(task, Delivery { resource, last, flows: Vec::new(), awaited: 0, dispatch: None });
+        self.by_task.insert(
+            task,
+            Delivery {
+                serial,
+                resource,
+                in_turn: last,
+                other: last,
+                flows: Vec::new(),
+                awaited: 0,
+                dispatch: None,
+            },
+        );
         self.inbound.get_or_insert_with(|| PerResource::new(view, |_| Inbound::default()))[resource]
             .deliveries += 1;
     }
 
     pub fn add_known(&mut self, task: TaskId, transfer: Transfer) {
         self.by_task.get_mut(&task).expect("it has begun").add(transfer);
+    }
+
+    /// Adds a transfer that has had, or awaits, its turn on the link.
+    pub fn add_in_turn(&mut self, task: TaskId, transfer: Transfer, now_s: f64) {
+        let (delivery, inbound) =
+            self.by_task.get_mut(&task).zip(self.inbound.as_mut()).expect("it has begun");
+        delivery.in_turn = transfer;
+        inbound[delivery.resource].turns.push((task, delivery.serial), transfer, now_s);
+    }
+
+    /// Lets transfers take the turns on `link` that were withdrawn before `time_s`. Those of dispatched tasks stay,
+    /// since the dispatcher counts on their times.
+    pub fn close_gaps(&mut self, resource: ResourceId, link: &mut Link, time_s: f64) {
+        let turns = self.inbound.as_mut().map(|inbound| &mut inbound[resource].turns);
+        let Some(turns) = turns.filter(|turns| turns.has_gaps_before(time_s)) else { return };
+        link.free_s = turns.close_gaps(|(task, serial), moved| {
+            let delivery = self
+                .by_task
+                .get_mut(&task)
+                .filter(|delivery| delivery.serial == serial && delivery.dispatch.is_none());
+            delivery.map(|delivery| delivery.in_turn = moved).is_some()
+        });
     }
 
     pub fn add_flow(&mut self, task: TaskId, from: Option<ResourceId>, size_mb: f64, now_s: f64) {
@@ -83,8 +130,8 @@ impl Deliveries {
         if delivery.awaited == 0 {
             return self.remove(task, now_s);
         }
-        self.dispatched += 1;
-        delivery.dispatch = Some((self.dispatched, tag));
+        self.serial += 1;
+        delivery.dispatch = Some((self.serial, tag));
         inbound[delivery.resource].in_transit.insert(task);
         None
     }
@@ -97,7 +144,7 @@ impl Deliveries {
             delivery.add(Transfer { sent_s, arrived_s });
             delivery.awaited -= 1;
             if let (0, Some((place, tag))) = (delivery.awaited, delivery.dispatch) {
-                let arrival = Arrival { resource: delivery.resource, tag, last: delivery.last };
+                let arrival = Arrival { resource: delivery.resource, tag, last: delivery.last() };
                 self.complete.push((place, task, arrival));
             }
         });
@@ -115,7 +162,7 @@ impl Deliveries {
             let own = delivery.flows.iter().filter(|&&flow| belongs(flow, task, flows));
             time_s = own.map(|&flow| flows.expected_end(flow, now_s)).fold(time_s, later);
         }
-        later(time_s, delivery.last.arrived_s)
+        later(time_s, delivery.last().arrived_s)
     }
 
     #[inline]
@@ -131,7 +178,9 @@ impl Deliveries {
 
     #[inline]
     pub fn cancel(&mut self, resource: ResourceId, now_s: f64) {
-        if self.inbound.as_ref().is_some_and(|inbound| inbound[resource].deliveries > 0) {
+        let Some(inbound) = &mut self.inbound else { return };
+        inbound[resource].turns = Turns::default();
+        if inbound[resource].deliveries > 0 {
             let inbound = self.by_task.iter().filter(|(_, delivery)| delivery.resource == resource);
             let mut tasks = Vec::from_iter(inbound.map(|(&task, _)| task));
             tasks.sort_unstable();
@@ -152,15 +201,19 @@ impl Deliveries {
                 }
             }
         }
-        Some(delivery.last)
+        Some(delivery.last())
     }
 }
 
 impl Delivery {
     fn add(&mut self, transfer: Transfer) {
-        if transfer.arrived_s > self.last.arrived_s {
-            self.last = transfer;
+        if transfer.arrived_s > self.other.arrived_s {
+            self.other = transfer;
         }
+    }
+
+    fn last(&self) -> Transfer {
+        if self.other.arrived_s > self.in_turn.arrived_s { self.other } else { self.in_turn }
     }
 }
 

@@ -5,6 +5,7 @@ mod flows;
 mod max_min;
 mod shared_links;
 mod tournament;
+mod turns;
 
 use std::collections::VecDeque;
 
@@ -107,6 +108,7 @@ impl Network {
         let (now_s, rules) = (view.now(), self.rules);
         let mut last = Some(Transfer { sent_s: now_s, arrived_s: now_s });
         let is_shared = |&(from, _): &Part| rules[usize::from(from.is_some())].is_none();
+        self.deliveries.close_gaps(resource, &mut self.links[resource], f64::INFINITY);
         if self.deliveries.has(task, resource) {
             last = self.deliveries.dispatch(task, tag, now_s);
         } else if view.transfer_time(task, resource) == 0.0 {
@@ -127,15 +129,13 @@ impl Network {
     /// Does the job of [`Dispatcher::send_ahead`](crate::Dispatcher::send_ahead), on links that take turns.
     pub fn send_ahead(&mut self, task: TaskId, resource: ResourceId, edge: Option<Edge>, view: &View) {
         if edge.is_none() || !self.deliveries.has(task, resource) {
-            self.deliveries.begin(task, resource, view);
+            self.deliveries.begin(task, resource, &mut self.links, view);
         }
         match edge.map(|edge| (view.output_of(edge.task), edge.data_mb)) {
             Some((from, _)) if from.is_none_or(|from| from == resource) => {}
             Some(part) => self.send_part(task, part, resource, view),
             None if self.follows_links => {
-                let sent =
-                    send_over(&mut self.links[resource], view.transfer_time(task, resource), view.now());
-                self.deliveries.add_known(task, sent);
+                self.send_on_link(task, resource, view.transfer_time(task, resource), view.now())
             }
             None => parts(task, resource, view).for_each(|part| self.send_part(task, part, resource, view)),
         }
@@ -159,7 +159,16 @@ impl Network {
             Some(_) if !self.follows_links => {
                 self.deliveries.add_known(task, Transfer { sent_s: now_s, arrived_s: now_s + seconds })
             }
-            _ => self.deliveries.add_known(task, send_over(&mut self.links[to], seconds, now_s)),
+            _ => self.send_on_link(task, to, seconds, now_s),
+        }
+    }
+
+    fn send_on_link(&mut self, task: TaskId, resource: ResourceId, seconds: f64, now_s: f64) {
+        let link = &mut self.links[resource];
+        self.deliveries.close_gaps(resource, link, now_s);
+        match send_over(link, seconds, now_s) {
+            sent if link.is_ideal || seconds == 0.0 => self.deliveries.add_known(task, sent),
+            sent => self.deliveries.add_in_turn(task, sent, now_s),
         }
     }
 
