@@ -1,8 +1,6 @@
 # A stream of workflows on an unreliable grid, with estimates that are off.
 # Planners plan again after each failure and outage; the others take each task when it is ready.
-# Look at mean_workflow_s, since the makespan mostly follows the last arrival. `mct` has the lowest mean, and `heft`
-# varies widely between replications. Without the failures and outages, or with `network: {type: ideal}`, all three
-# planners have a lower mean than `mct`.
+# Look at mean_workflow_s, since the makespan mostly follows the last arrival.
 name: workflow-stream
 replications: 10
 resources:

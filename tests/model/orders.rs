@@ -109,6 +109,16 @@ fn a_task_is_not_offered_until_its_ancestors_can_be_placed() {
     );
 }
 
+/// The link would carry the inputs of tasks 1 and 2 until 10 s and 14 s. At 2 s, task 1 moves to a new resource.
+#[test]
+fn a_task_that_moves_gives_up_its_turn_on_the_link() {
+    let resources = [link(1.0, 0.0), ResourceSpec { join_s: 2.0, ..link(1.0, 0.0) }];
+    let tasks = [at("0", 3.0), input(10.0, task(0.0, 1.0)), input(4.0, at("0", 1.0))];
+    let case = Case::new(&resources, &tasks);
+    assert_eq!(starts(&rounds(case.clone()).0), [0.0, 12.0, 6.0]);
+    assert_eq!(starts(&rounds(case.on_max_min_network()).0), [0.0, 12.0, 5.0]);
+}
+
 /// Task 1 is placed on resource 1, where its input is at 4 s. At 8 s it is revoked, and placed on `second`.
 #[test]
 fn a_revoked_task_keeps_its_data_only_on_the_same_resource() {
