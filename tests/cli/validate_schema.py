@@ -13,8 +13,12 @@ GOOD = [
     "workload: {type: csv}\nsweep: {workload.path: [a.csv, b.csv]}",
     WORKLOAD + "name: 7\nx-a: &a {queue: fifo}\npipelines: {a: , b: *a}\nscheduler:\nsweep:",
     WORKLOAD + "resources: {id: 7, cores: {choice: [1, 2]}}\nscheduler: {batch: null}",
+    WORKLOAD + "resources: {file: a.xml, split: true}\nnetwork: {type: max-min}",
+    WORKLOAD + "resources: {zone: a}\nnetwork: {zones: [{id: a, zone: 7}, {id: 7}]}\nsweep: {network.zones.a.latency_s: [1]}",
 ]
 BAD = [
+    WORKLOAD + "network: {type: maxmin}",
+    WORKLOAD + "network: {zones: [{id: a, bandwidth: 1}]}",
     "seed: 1",
     "workload: {type: sinthetic}",
     "workload: {type: csv, pth: a.csv}",

@@ -49,18 +49,6 @@ fn the_edges_are_an_input_and_an_absent_network_leaves_no_trace() {
 }
 
 #[test]
-fn other_networks_are_refused() {
-    for (network, cause) in [
-        ("{type: max-min}", "no `max-min` network"),
-        ("{type: ideal, zones: [{id: a}]}", "no `zones`"),
-        ("{type: idael}", "did you mean `ideal`?"),
-        ("ideal", "network: {type: ideal}"),
-    ] {
-        folder(&format!("network: {network}")).formic(&["check", "e.yaml"]).refused(&[cause, "e.yaml:4"]);
-    }
-}
-
-#[test]
 fn only_a_stream_has_a_column_for_its_workflows_and_advice_on_queues_excepts_planners() {
     let folder = Folder::new();
     let run = |copies: usize| {

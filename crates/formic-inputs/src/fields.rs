@@ -362,6 +362,8 @@ table!(RESOURCE_FIELDS: ResourceField {
     NodePrice "node_price" number(AMOUNT, 0.0),
     /// Each spell in which a node is awake is paid for in whole multiples of this, unless it is 0.
     Billing "billing_s" number(AMOUNT, 0.0),
+    /// The one of `network.zones` to which the resource's link leads; by default the root.
+    Zone "zone" Holds::Name(None),
 });
 
 impl Field for ResourceField {
@@ -403,7 +405,7 @@ impl Field for ResourceField {
             Self::Wake => resource.wake_s = value,
             Self::NodePrice => resource.node_price = value,
             Self::Billing => resource.billing_s = value,
-            Self::Id | Self::Class | Self::Key => unreachable!("holds text"),
+            Self::Id | Self::Class | Self::Key | Self::Zone => unreachable!("holds text"),
         }
     }
 
@@ -412,6 +414,7 @@ impl Field for ResourceField {
             Self::Id => resource.id = Some(text.to_owned()),
             Self::Class => text.clone_into(&mut resource.class),
             Self::Key => resource.key = Some(text.to_owned()),
+            Self::Zone => resource.zone = Some(text.to_owned()),
             _ => unreachable!("holds a number"),
         }
     }

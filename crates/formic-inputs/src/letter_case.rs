@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::formats::csv::{TableOptions, first_line_with};
 
-/// The classes or keys that one file or entry can give.
+/// The classes, keys or zones that one file or entry can give.
 #[derive(Clone, Debug)]
 pub(crate) struct NameList {
     pub field: &'static str,
@@ -39,6 +39,18 @@ impl NameList {
     pub fn default_class() -> Self {
         Self::written("class", [DEFAULT_CLASS.to_owned()].into(), InputError::default())
     }
+
+    /// Where the name at `index` is written.
+    pub fn place_of(&self, index: usize) -> InputError {
+        let Self { field, names, place, lines } = self;
+        let line = match lines {
+            NameLines::Known(lines) => lines.get(index).copied(),
+            NameLines::InTasks(options) => {
+                place.file.as_ref().and_then(|file| first_line_with(file, options, field, &names[index]))
+            }
+        };
+        InputError { line, ..place.clone() }
+    }
 }
 
 /// One name of a list.
@@ -55,14 +67,7 @@ impl<'a> ListedName<'a> {
     }
 
     fn place(self) -> InputError {
-        let Self(NameList { field, place, lines, .. }, index) = self;
-        let line = match lines {
-            NameLines::Known(lines) => lines.get(index).copied(),
-            NameLines::InTasks(options) => {
-                place.file.as_ref().and_then(|file| first_line_with(file, options, field, self.name()))
-            }
-        };
-        InputError { line, ..place.clone() }
+        self.0.place_of(self.1)
     }
 }
 

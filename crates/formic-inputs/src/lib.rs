@@ -35,5 +35,5 @@ mod text;
 pub use formic_messages::InputError;
 pub use slicing::Excerpt;
 pub use source::{Inputs, PlatformSource, WorkloadSource};
-pub use spec::{ResourcesSpec, WorkloadSpec};
+pub use spec::{NetworkSpec, ResourcesSpec, WorkloadSpec};
 pub use text::InputFile;

@@ -38,3 +38,5 @@ pub const MAX_PLATFORM_NODES: u64 = 10_000_000;
 pub const MAX_MATRIX_CELLS: usize = 64_000_000;
 /// The deepest nesting of SimGrid's zones, of Batsim's sequences, and of DOT's subgraphs.
 pub const MAX_DEPTH: usize = 64;
+/// The most hosts, routers and zones of a SimGrid platform whose routes are read.
+pub const MAX_NETWORK_MEMBERS: usize = 1_000_000;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use formic_core::Seed;
-use formic_core::model::{Graph, Instance, NetworkType, Platform, ResourceSpec, Workload};
+use formic_core::model::{Graph, Instance, Platform, ResourceSpec, Topology, Workload};
 use formic_messages::{InputError, Result, counted};
 
 use crate::dimensions::{SetAside, Stated, Unreadable};
@@ -11,6 +11,7 @@ use crate::fields::TaskField;
 use crate::generate::{Factors, Generator, PlatformGenerator};
 use crate::letter_case::{self, NameList};
 use crate::slicing::{Excerpt, Replay, Slicing};
+use crate::spec::NetworkSpec;
 use crate::text::{InputFile, Provenance};
 
 #[derive(Clone, Debug)]
@@ -195,12 +196,23 @@ pub(crate) enum Resources {
 #[derive(Debug)]
 pub(crate) struct LoadedResources {
     pub resources: Resources,
-    /// Their classes and keys.
+    /// Their classes, keys and zones.
     pub names: Vec<NameList>,
     pub stated: Stated,
     pub provenance: Provenance,
-    /// With a SimGrid platform among them: the same as Batsim reads it, for when they meet its workload.
-    pub for_batsim: Option<LazyPlatform>,
+    /// Those of a SimGrid platform, if they were asked for.
+    pub routes: Option<Arc<dyn Topology>>,
+    /// With a SimGrid platform among them.
+    pub other_readings: Option<OtherReadings>,
+}
+
+/// What a SimGrid platform is to some experiments.
+#[derive(Debug)]
+pub(crate) struct OtherReadings {
+    /// To one with Batsim's workload.
+    pub for_batsim: LazyPlatform,
+    /// To one with a `network.type`.
+    pub with_routes: LazyPlatform,
 }
 
 /// A platform that is loaded when it is first needed.
@@ -241,12 +253,21 @@ pub struct Inputs {
     platform: PlatformSource,
     /// Whether the matrix's speeds replace those of declared resources.
     matrix_sets_mips: bool,
-    network: Option<NetworkType>,
+    network: NetworkSpec,
 }
 
 impl Inputs {
     /// Joins two sources. Without a platform, the workload's file must describe its own.
     pub fn new(workload: WorkloadSource, platform: Option<PlatformSource>) -> Result<Self> {
+        Self::on_network(workload, platform, NetworkSpec::default())
+    }
+
+    /// Likewise, with every platform on this `network`.
+    pub fn on_network(
+        workload: WorkloadSource,
+        platform: Option<PlatformSource>,
+        network: NetworkSpec,
+    ) -> Result<Self> {
         let workload =
             workload.on_platform(platform.as_ref().map(|given| given.0.stated).unwrap_or_default())?;
         let Some(platform) = platform else {
@@ -260,18 +281,23 @@ impl Inputs {
                 names: Vec::new(),
                 stated: Stated::default(),
                 provenance: Provenance::default(),
-                for_batsim: None,
+                routes: None,
+                other_readings: None,
             }));
-            return Ok(Self { workload, platform, matrix_sets_mips: false, network: None });
+            return Ok(Self { workload, platform, matrix_sets_mips: false, network });
         };
-        let platform = match &platform.0.for_batsim {
-            Some(for_batsim) if workload.0.is_batsim => LazyLock::force(for_batsim).clone()?,
+        let platform = match &platform.0.other_readings {
+            Some(readings) if workload.0.is_batsim => LazyLock::force(&readings.for_batsim).clone()?,
+            Some(_) if network.kind.is_some() && network.has_zones() => {
+                let cause =
+                    "under `network.type` a SimGrid platform brings its own zones, and takes no others";
+                return Err(InputError::new(cause).remedy("remove `zones`").within(&["network", "zones"]));
+            }
+            Some(readings) if network.kind.is_some() => LazyLock::force(&readings.with_routes).clone()?,
             _ => platform,
         };
         letter_case::check(platform.0.names.iter().chain(&workload.0.names))?;
-        if let Tasks::Drawn(Generator::Layered(layered)) = &workload.0.tasks {
-            layered.check_links(|| platform.platform(0.into()))?;
-        }
+        network.check_resources(&platform.0.names)?;
         let machines = workload.matrix_platform().map(|own| own.resources().len());
         if let Some(machines) = machines.filter(|&machines| machines != platform.resource_count()) {
             let (machines, resources) = (counted(machines, "machine"), platform.resource_count());
@@ -279,18 +305,22 @@ impl Inputs {
             let remedy = "declare one resource for each machine, or leave `resources` out";
             return Err(InputError::new(cause).remedy(remedy).under("resources"));
         }
-        Ok(Self { workload, platform, matrix_sets_mips: machines.is_some(), network: None })
-    }
-
-    /// The same, with every platform on this `network`.
-    #[must_use]
-    pub fn with_network(self, network: Option<NetworkType>) -> Self {
-        Self { network, ..self }
+        let inputs = Self { workload, platform, matrix_sets_mips: machines.is_some(), network };
+        if let Tasks::Drawn(Generator::Layered(layered)) = &inputs.workload.0.tasks {
+            layered.check_links(|| inputs.platform(0.into()))?;
+        }
+        Ok(inputs)
     }
 
     /// The tasks and resources of one replication. Any number is valid: with windows, it replays the window
     /// `replication % window_count`.
     pub fn instance(&self, seed: Seed) -> Instance {
+        let platform = self.platform(seed);
+        let workload = self.workload.workload(&platform, seed);
+        Instance::new(platform, workload).expect("the matrix was checked against the platform")
+    }
+
+    fn platform(&self, seed: Seed) -> Arc<Platform> {
         let mut platform = self.platform.platform(seed);
         if let Some(machines) = self.workload.matrix_platform().filter(|_| self.matrix_sets_mips) {
             let pairs = platform.resources().iter().zip(machines.resources());
@@ -298,11 +328,15 @@ impl Inputs {
                 pairs.map(|(declared, machine)| ResourceSpec { mips: machine.mips, ..declared.clone() });
             platform = Platform::new(resources.collect()).expect("ids are unchanged").into();
         }
-        if self.network.is_some() {
-            platform = Arc::unwrap_or_clone(platform).with_network(self.network).into();
+        // No resource then has a zone.
+        if self.network.is_empty() {
+            return platform;
         }
-        let workload = self.workload.workload(&platform, seed);
-        Instance::new(platform, workload).expect("the matrix was checked against the platform")
+        let platform = self.network.apply(Arc::unwrap_or_clone(platform));
+        Arc::new(match &self.platform.0.routes {
+            Some(routes) => platform.with_routes(routes.clone()),
+            None => platform,
+        })
     }
 
     /// Where the tasks come from, unless they are generated.
@@ -343,6 +377,11 @@ impl Inputs {
             || matches!(self.workload.0.tasks, Tasks::Drawn(Generator::Layered(_)))
     }
 
+    /// Whether the experiment has a `network` that says anything.
+    pub fn has_network(&self) -> bool {
+        !self.network.is_empty()
+    }
+
     /// The number of resources in every replication.
     pub fn resource_count(&self) -> usize {
         self.platform.resource_count()
@@ -360,8 +399,11 @@ impl Inputs {
     /// What the user should know: what was cut, left out or not modelled, with counts.
     pub fn notes(&self) -> impl Iterator<Item = &str> {
         let mips = "the matrix gives the run times, so it also sets each resource's `mips`";
+        let is_in_zone = |list: &NameList| list.field == "zone" && !list.names.is_empty();
+        let has_idle_zones = self.network.has_zones() && !self.platform.0.names.iter().any(is_in_zone);
         (self.provenances().flat_map(|provenance| provenance.notes.iter().map(String::as_str)))
             .chain(self.matrix_sets_mips.then_some(mips))
+            .chain(has_idle_zones.then_some("no resource has a `zone`, so `network.zones` have no effect"))
     }
 
     /// The files that were read.

@@ -186,6 +186,11 @@ impl Scenario {
         self.inputs.has_workflows()
     }
 
+    /// Whether it has a `network.type` or zones.
+    pub fn has_network(&self) -> bool {
+        self.inputs.has_network()
+    }
+
     /// How many resources each run has.
     pub fn resource_count(&self) -> usize {
         self.inputs.resource_count()

@@ -5,7 +5,6 @@ mod evaluation;
 mod experiment;
 mod keys;
 mod limits;
-mod network;
 mod offers;
 mod options;
 mod pipelines;

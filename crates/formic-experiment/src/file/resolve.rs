@@ -7,14 +7,13 @@ use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
 use formic_engine::{LowerBound, Pipeline};
-use formic_inputs::{Inputs, PlatformSource, WorkloadSource};
+use formic_inputs::{Inputs, NetworkSpec, PlatformSource, WorkloadSource};
 use formic_messages::{InputError, Node, Result};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
 use super::error::FileError;
 use super::limits::{Held, check_size};
-use super::network::Network;
 use super::pipelines::{self, Pipelines};
 use super::settings::{SETTINGS, Settings};
 use super::sweep::Sweep;
@@ -133,6 +132,7 @@ type Known<T> = BTreeMap<usize, (T, Rc<Value>)>;
 struct Builder {
     workloads: Known<WorkloadSource>,
     platforms: Known<Option<PlatformSource>>,
+    networks: Known<Rc<NetworkSpec>>,
     inputs: BTreeMap<[usize; 3], Arc<Inputs>>,
     pipeline_sets: Known<Arc<IndexMap<String, Pipeline>>>,
     pipelines: Pipelines,
@@ -147,7 +147,7 @@ impl Builder {
         let mut settings = file.with_keys(&SETTINGS, index, Settings::read)?;
         settings.seed = file.options.seed.unwrap_or(settings.seed);
 
-        let network = file.with_keys(&["network"], index, Network::read)?;
+        let network = once(&mut self.networks, first_alike(&["network"]), || file.network(index))?;
 
         // Input files come last, since they are the slowest to check.
         let scheduler = file.scheduler(index)?;
@@ -179,8 +179,7 @@ impl Builder {
             &mut self.inputs,
             [first_alike(&["workload"]), first_alike(&["resources"]), first_alike(&["network"])],
             || {
-                let inputs =
-                    Inputs::new(workload.0, platform.0)?.with_network(network.map(|network| network.kind));
+                let inputs = Inputs::on_network(workload.0, platform.0, Rc::unwrap_or_clone(network.0))?;
                 match mode {
                     Mode::Simulate => inputs
                         .require_work()
@@ -195,7 +194,7 @@ impl Builder {
         let mut filled: Filled = SETTINGS.into_iter().map(|key| (key, Rc::new(plain[key].clone()))).collect();
         filled.extend([
             ("resources", platform.1),
-            ("network", Rc::new(json!(network))),
+            ("network", network.1),
             ("workload", workload.1),
             ("scheduler", Rc::new(json!(scheduler))),
             ("pipelines", pipelines.1),

@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use formic_core::Kind;
 use formic_core::registry::{self, NameClash, schema_of};
 use formic_engine::Scheduler;
-use formic_inputs::{ResourcesSpec, WorkloadSpec};
+use formic_inputs::{NetworkSpec, ResourcesSpec, WorkloadSpec};
 use serde_json::{Value, json};
 
-use super::network::Network;
 use super::pipelines::{PROCESS, default_component};
 use super::settings::{IGNORED_PREFIX, Settings};
 use super::{Evaluation, keys, tuning};
@@ -83,7 +82,7 @@ pub fn schema() -> Result<Value, NameClash> {
         properties[key].as_object_mut().map(|schema| schema.shift_remove("default"));
     }
     properties["resources"] = schema_of::<ResourcesSpec>().to_value();
-    properties["network"] = schema_of::<Network>().to_value();
+    properties["network"] = schema_of::<NetworkSpec>().to_value();
     properties["network"]["type"] = json!(["object", "null"]);
     properties["workload"] =
         json!({"description": "The tasks: generated, or read from a file.", "anyOf": workloads});
@@ -140,7 +139,7 @@ fn sweep(workloads: &[Value], scheduler: &Value) -> Value {
         Vec::from_iter(keys).join("|")
     };
     let paths = [
-        r"seed|warmup_s|lower_bound|network(\.type)?".to_owned(),
+        r"seed|warmup_s|lower_bound|network(\.type|\.zones([.\[].+)?)?".to_owned(),
         r"(resources|pipelines)([.\[].+)?".to_owned(),
         format!(r"workload(\.({})([.\[].+)?)?", any_key(workloads)),
         format!(r"scheduler(\.({}))?", any_key(std::slice::from_ref(scheduler))),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use formic_engine::Scheduler;
-use formic_inputs::{PlatformSource, ResourcesSpec, WorkloadSource, WorkloadSpec};
+use formic_inputs::{NetworkSpec, PlatformSource, ResourcesSpec, WorkloadSource, WorkloadSpec};
 use formic_messages::{InputError, Node, Result};
 use serde_json::{Value, json};
 
@@ -96,6 +96,16 @@ impl File {
             keys::lowercase_all(written)?;
             let spec = written.get("resources").map(ResourcesSpec::from_value).transpose()?;
             Ok((spec.as_ref().map(|spec| spec.load(&self.folder)).transpose()?, json!(spec).into()))
+        })
+    }
+
+    /// Likewise its network. One that says nothing is filled in as null.
+    pub fn network(&self, scenario: usize) -> Result<(Rc<NetworkSpec>, Rc<Value>)> {
+        self.with_keys(&["network"], scenario, |written| {
+            keys::lowercase_all(written)?;
+            let spec = NetworkSpec::from_value(&written["network"])?;
+            let filled = json!((!spec.is_empty()).then_some(&spec));
+            Ok((spec.into(), filled.into()))
         })
     }
 }

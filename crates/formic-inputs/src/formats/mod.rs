@@ -12,9 +12,10 @@ pub(crate) mod swf;
 pub(crate) mod workflow;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use formic_core::model::rules::MAX_RESOURCES;
-use formic_core::model::{DuplicateId, ResourceSpec};
+use formic_core::model::{DuplicateId, ResourceSpec, Topology};
 use formic_messages::{InputError, Result, quoted};
 use rustc_hash::FxHashSet;
 
@@ -31,6 +32,8 @@ pub(crate) struct FileResources {
     pub lines: RowLines,
     /// The columns of a table, or `nodes` for a SimGrid platform with clusters.
     pub fields: Vec<ResourceField>,
+    /// Those of a SimGrid platform, if they were asked for.
+    pub routes: Option<Arc<dyn Topology>>,
 }
 
 impl FileResources {

@@ -116,13 +116,14 @@ impl<F: Field> Columns<F> {
         })
     }
 
-    /// The classes and keys that can be drawn. The keys of `entry` lead to these fields.
+    /// The classes, keys and zones that can be drawn. The keys of `entry` lead to these fields.
     pub fn names(&self, entry: &[String]) -> Vec<NameList> {
         let list = |field| {
             let names = self.0.iter().find(|column| column.info.name == field)?.table()?.names.clone();
             Some(NameList::written(field, names, InputError::at(&[field]).within(entry)))
         };
-        [list("class").unwrap_or_else(NameList::default_class)].into_iter().chain(list("key")).collect()
+        let classes = list("class").unwrap_or_else(NameList::default_class);
+        [Some(classes), list("key"), list("zone")].into_iter().flatten().collect()
     }
 
     /// Starts to draw every field but the id, with the generator that `rng_at` gives for its position.

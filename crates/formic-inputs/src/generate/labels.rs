@@ -1,4 +1,4 @@
-//! The distributions of text fields: classes, keys, users, commands and truth values.
+//! The distributions of text fields: classes, keys, zones, users, commands and truth values.
 
 use std::sync::Arc;
 
@@ -51,7 +51,7 @@ pub(crate) enum Numbers {
 pub(crate) struct Scalar;
 
 /// Reads one name or text.
-pub(super) fn read_label(node: &Node, holds: Holds) -> Result<String> {
+pub(crate) fn read_label(node: &Node, holds: Holds) -> Result<String> {
     let text = node.text()?;
     let checked = match holds {
         Holds::Name(_) => check_name(node.name, &text),

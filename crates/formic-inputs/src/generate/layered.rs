@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use formic_core::model::rules::{AMOUNT, MAX_TASKS, PROBABILITY, Range};
-use formic_core::model::{Dependency, Platform, Workload};
+use formic_core::model::{Dependency, Platform, ResourceId, Workload};
 use formic_core::{Seed, Stream};
 use formic_messages::{InputError, Node, Result};
 use schemars::JsonSchema;
@@ -152,12 +152,38 @@ fn mean_run_s(tasks: &Workload, platform: &Platform) -> f64 {
     mean_work_mi * resources.iter().map(|resource| 1.0 / resource.mips).sum::<f64>() / resources.len() as f64
 }
 
-/// The mean over all pairs of different resources, at the lower bandwidth of the two.
+/// The mean over all pairs of different resources, at the least bandwidth between the two.
 fn seconds_per_mb(platform: &Platform) -> f64 {
+    if platform.has_routes() {
+        return seconds_per_mb_on_routes(platform);
+    }
     let bandwidths = platform.resources().iter().map(|resource| resource.bandwidth_mbps);
     let mut times_s = Vec::from_iter(bandwidths.map(|mbps| mbps.map_or(0.0, |mbps| BITS_PER_BYTE / mbps)));
     times_s.sort_by(f64::total_cmp);
     // Each link is the slower one in a pair with any before it.
     let sum_s: f64 = times_s.iter().enumerate().map(|(faster, time_s)| faster as f64 * time_s).sum();
     sum_s / (times_s.len() * times_s.len().saturating_sub(1) / 2).max(1) as f64
+}
+
+/// Likewise for the pairs that have a route. Of many resources, a sample that is always the same stands for all.
+fn seconds_per_mb_on_routes(platform: &Platform) -> f64 {
+    const SAMPLED: usize = 500;
+    let (count, topology) = (platform.resources().len(), platform.topology());
+    let (mut sample, mut rng) =
+        (Vec::from_iter((0..count).map(ResourceId::new)), Seed::from(0).rng(Stream::Platform));
+    for picked in 0..count.min(SAMPLED) {
+        sample.swap(picked, picked + rng.below(count - picked));
+    }
+    sample.truncate(SAMPLED);
+    let (channels, mut sum_s, mut pairs) = (topology.channels(), 0.0, 0);
+    for &from in &sample {
+        for &to in sample.iter().filter(|&&to| to != from) {
+            let mut mbps = f64::INFINITY;
+            if topology.walk(Some(from), to, &mut |channel| mbps = mbps.min(channels[channel].bandwidth_mbps))
+            {
+                (sum_s, pairs) = (sum_s + BITS_PER_BYTE / mbps, pairs + 1);
+            }
+        }
+    }
+    sum_s / f64::from(pairs.max(1))
 }

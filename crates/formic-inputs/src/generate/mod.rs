@@ -16,6 +16,7 @@ mod tasks;
 pub(crate) use copies::Copies;
 pub(crate) use factors::Factors;
 pub(crate) use generator::Generator;
+pub(crate) use labels::{Scalar, read_label};
 pub(crate) use layered::Layered;
 pub(crate) use resources::{Group, GroupsSize, LoadedEntry, PlatformGenerator};
 pub(crate) use tasks::Synthetic;

@@ -156,7 +156,7 @@ impl LoadedEntry {
         }
     }
 
-    /// The classes and keys that its resources can have. The keys of `entry` lead to it.
+    /// The classes, keys and zones that its resources can have. The keys of `entry` lead to it.
     pub fn names(&self, entry: &[String]) -> Vec<NameList> {
         match self {
             _ if self.len() == 0 => Vec::new(),
@@ -164,6 +164,7 @@ impl LoadedEntry {
             Self::File(file) => vec![
                 file.names(entry, "class", |resource| Some(&resource.class)),
                 file.names(entry, "key", |resource| resource.key.as_ref()),
+                file.names(entry, "zone", |resource| resource.zone.as_ref()),
             ],
         }
     }

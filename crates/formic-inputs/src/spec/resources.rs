@@ -10,11 +10,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::provisioning::Provisioning;
+use crate::fields::Holds;
 use crate::formats::csv::{self, TableOptions};
 use crate::formats::simgrid::{self, Simulator};
-use crate::generate::{Group, GroupsSize, LoadedEntry, PlatformGenerator};
+use crate::generate::{Group, GroupsSize, LoadedEntry, PlatformGenerator, read_label};
 use crate::limits::MAX_PLATFORM_NODES;
-use crate::source::{LazyPlatform, LoadedResources, PlatformSource, Resources};
+use crate::source::{LazyPlatform, LoadedResources, OtherReadings, PlatformSource, Resources};
 use crate::text::Loader;
 
 /// The resources of the grid: a list of entries, or one entry alone.
@@ -40,6 +41,9 @@ enum Entry {
     File {
         /// A CSV table or, if the name ends in `.xml` or `.xml.gz`, a SimGrid platform.
         file: String,
+        /// Makes each node of a SimGrid platform's clusters a resource, named as in SimGrid.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        split: bool,
         #[serde(flatten)]
         options: TableOptions,
         #[serde(flatten)]
@@ -55,23 +59,34 @@ impl Entry {
             let cause = format!("`{}` cannot stand beside `file`", field.name);
             return Err(field.error(cause).remedy("set it in the file, or start another entry"));
         }
-        node.allow_keys(&[&["file"], TableOptions::KEYS, &Provisioning::KEYS].concat())?;
+        node.allow_keys(&[&["file", "split"], TableOptions::KEYS, &Provisioning::KEYS].concat())?;
         let (file, options) = (file.text()?, TableOptions::read(node)?);
         if is_xml(&file) && options != TableOptions::default() {
             return Err(
                 node.error("`decimal` and `ignore_columns` are for tables, not for a SimGrid platform")
             );
         }
-        Ok(Self::File { file, options, provisioning: Provisioning::read(node)? })
+        let split =
+            node.optional("split", |node| read_label(node, Holds::Truth))?.is_some_and(|word| word == "true");
+        if split && !is_xml(&file) {
+            let error = InputError::new("`split` is for a SimGrid platform, not for a table").under("split");
+            return Err(node.place(error).remedy("remove it, and give each node a row"));
+        }
+        Ok(Self::File { file, split, options, provisioning: Provisioning::read(node)? })
     }
 
     fn load(&self, loader: &mut Loader, size: &mut GroupsSize, simulator: Simulator) -> Result<LoadedEntry> {
         let (read, provisioning) = match self {
             Self::Group(group) => return group.add_to(size).map(|()| LoadedEntry::Group(group.clone())),
-            Self::File { file, provisioning, .. } if is_xml(file) => {
-                (simgrid::read(loader, file, simulator), provisioning)
+            Self::File { split: true, .. } if simulator == Simulator::Batsim => {
+                let error =
+                    InputError::new("a Batsim job takes any hosts, so the platform cannot be `split`");
+                return Err(error.under("split").remedy("remove `split`"));
             }
-            Self::File { file, options, provisioning } => {
+            Self::File { file, split, provisioning, .. } if is_xml(file) => {
+                (simgrid::read(loader, file, simulator, *split), provisioning)
+            }
+            Self::File { file, options, provisioning, .. } => {
                 (csv::read_resources(loader, file, options), provisioning)
             }
         };
@@ -101,12 +116,23 @@ impl ResourcesSpec {
             Entries::One(entry) => std::slice::from_ref(entry),
             Entries::List(entries) => entries,
         };
+        let simgrid_entry =
+            entries.iter().position(|entry| matches!(entry, Entry::File { file, .. } if is_xml(file)));
+        if let (Simulator::SimGridWithRoutes, Some(index), 2..) = (simulator, simgrid_entry, entries.len()) {
+            let cause =
+                "under `network.type` a SimGrid platform brings its own routes, which reach no other entry";
+            let remedy = "make it the only entry of `resources`, or leave `network.type` out";
+            return Err(InputError::new(cause).remedy(remedy).under("file").within(&self.key(index)));
+        }
         let (mut loader, mut generator) = (Loader::new(base), PlatformGenerator::default());
-        let (mut size, mut names) = (GroupsSize::default(), Vec::new());
+        let (mut size, mut names, mut routes) = (GroupsSize::default(), Vec::new(), None);
         for (index, entry) in entries.iter().enumerate() {
             let key = self.key(index);
             let entry = entry.load(&mut loader, &mut size, simulator).map_err(|error| error.within(&key))?;
             names.extend(entry.names(&key));
+            if let LoadedEntry::File(file) = &entry {
+                routes.clone_from(&file.routes);
+            }
             generator.push(entry).map_err(|error| error.within(&key))?;
         }
         if generator.count == 0 {
@@ -116,10 +142,13 @@ impl ResourcesSpec {
         // Ids are never drawn, so one platform shows every clash.
         let sample = generator.draw(0.into()).map_err(|repeat| self.duplicate(&generator, &repeat))?;
         self.check_node_count(&generator, &sample)?;
-        let has_xml = entries.iter().any(|entry| matches!(entry, Entry::File { file, .. } if is_xml(file)));
-        let for_batsim = has_xml.then(|| -> LazyPlatform {
+        let lazily = |simulator| -> LazyPlatform {
             let (spec, base) = (self.clone(), base.to_owned());
-            LazyLock::new(Box::new(move || spec.load_as(&base, Simulator::Batsim)))
+            LazyLock::new(Box::new(move || spec.load_as(&base, simulator)))
+        };
+        let other_readings = simgrid_entry.map(|_| OtherReadings {
+            for_batsim: lazily(Simulator::Batsim),
+            with_routes: lazily(Simulator::SimGridWithRoutes),
         });
         let stated = generator.stated;
         let resources =
@@ -129,7 +158,8 @@ impl ResourcesSpec {
             names,
             stated,
             provenance: loader.provenance,
-            for_batsim,
+            routes,
+            other_readings,
         })))
     }
 

@@ -1,10 +1,14 @@
 //! Damaged files and specs are read or refused, and never panic.
 
+use formic_core::model::ResourceId;
 use formic_core::{Rng, Seed, Stream};
+use formic_inputs::Inputs;
 use serde_json::{Value, json};
 
 use crate::support::*;
-use crate::{clusters, dependencies, log_needs, logs, matrices, sacct, simgrid, tables, workflow_files};
+use crate::{
+    clusters, dependencies, log_needs, logs, matrices, sacct, simgrid, simgrid_routes, tables, workflow_files,
+};
 
 const CASES: usize = 800;
 
@@ -91,6 +95,32 @@ fn matrices_and_platforms_survive() {
     survives(matrices::MATRIX, |bytes| workload_with("etc", bytes, json!({"machines": 2})));
     survives(simgrid::WITH_POWER, |bytes| platform("p.xml", bytes));
     survives(simgrid::PLATFORM, |bytes| platform("p.xml", bytes));
+}
+
+#[test]
+fn routes_survive() {
+    survives(simgrid_routes::NESTED, |bytes| simgrid_routes::split(bytes).inspect(walk_every_route));
+    // Most damage breaks the XML, so values are also swapped for others of the file.
+    let parts = Vec::from_iter(simgrid_routes::NESTED.split('"'));
+    let mut rng = Seed::from(1).rng(Stream::Workload);
+    let mut swapped = || {
+        let mut changed = parts.clone();
+        for _ in 0..1 + rng.below(2) {
+            let [place, source] = [(); 2].map(|()| 1 + 2 * rng.below(parts.len() / 2));
+            changed[place] = parts[source];
+        }
+        simgrid_routes::split(changed.join("\"")).inspect(walk_every_route)
+    };
+    let loaded = (0..CASES).filter(|_| is_sound(swapped())).count();
+    assert!(loaded > 20, "{loaded} platforms loaded");
+}
+
+fn walk_every_route(inputs: &Inputs) {
+    let instance = first(inputs);
+    let resources = || (0..inputs.resource_count().min(20)).map(ResourceId::new);
+    for (from, to) in resources().flat_map(|from| resources().map(move |to| (from, to))) {
+        assert!(instance.platform().topology().route(Some(from), to).bandwidth_mbps > 0.0);
+    }
 }
 
 #[test]

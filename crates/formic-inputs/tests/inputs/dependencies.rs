@@ -1,6 +1,5 @@
 //! The column `after`, and tables of `edges`.
 
-use formic_core::model::NetworkType;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -98,13 +97,12 @@ fn a_deadline_allows_for_the_chain_of_parents() {
 }
 
 #[test]
-fn factors_keep_the_graph_and_a_matrix_keeps_the_network() {
+fn factors_keep_the_graph() {
     let factors = json!({"estimate_factor": {"uniform": [1, 2]}, "deadline_factor": 3});
     let inputs = with_edges("etc", MATRIX, "from,to,data_mb\n0,2,7\n", factors).unwrap();
-    let instance = first(&inputs.with_network(Some(NetworkType::Ideal)));
+    let instance = first(&inputs);
     assert_eq!(edges(&instance), ["0>2 7"]);
     assert_eq!(column(&instance, |task| task.deadline_s), [3.0, 9.0, 18.0].map(Some));
-    assert_eq!(instance.platform().network(), Some(NetworkType::Ideal));
 }
 
 #[test]

@@ -7,8 +7,8 @@ use std::path::Path;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use formic_core::Seed;
-use formic_core::model::{Instance, ResourceSpec, Task};
-use formic_inputs::{InputError, Inputs, ResourcesSpec, WorkloadSpec};
+use formic_core::model::{Instance, ResourceId, ResourceSpec, Task};
+use formic_inputs::{InputError, Inputs, NetworkSpec, ResourcesSpec, WorkloadSpec};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -26,6 +26,36 @@ pub fn load_beside(name: &str, content: impl AsRef<[u8]>, workload: &Value, reso
     let folder = TempDir::new().unwrap();
     std::fs::write(folder.path().join(name), content).unwrap();
     load_in(folder.path(), workload, resources)
+}
+
+/// Likewise, on a `network`.
+pub fn on_network(
+    name: &str,
+    content: impl AsRef<[u8]>,
+    workload: &Value,
+    resources: &Value,
+    network: &Value,
+) -> Loaded {
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join(name), content).unwrap();
+    let platform = (!resources.is_null()).then(|| ResourcesSpec::from_value(resources)?.load(folder.path()));
+    let workload = WorkloadSpec::from_value(workload)?.load(folder.path())?;
+    Inputs::on_network(workload, platform.transpose()?, NetworkSpec::from_value(network)?)
+}
+
+pub fn resource(instance: &Instance, id: &str) -> ResourceId {
+    ResourceId::new(
+        instance.platform().resources().iter().position(|spec| spec.id.as_deref() == Some(id)).unwrap(),
+    )
+}
+
+/// The channels between two resources in alphabetical order, or `none`.
+pub fn route(instance: &Instance, from: &str, to: &str) -> String {
+    let (topology, mut names) = (instance.platform().topology(), Vec::new());
+    let mut visit = |channel: usize| names.push(topology.channels()[channel].name.as_str());
+    let exists = topology.walk(Some(resource(instance, from)), resource(instance, to), &mut visit);
+    names.sort_unstable();
+    if exists { names.join(", ") } else { "none".to_owned() }
 }
 
 pub fn merged(mut base: Value, more: Value) -> Value {

@@ -180,6 +180,7 @@ fn of_path(path: &str, experiment: &Value) -> (Quantity, String) {
     let (owner, taken) = match steps[0] {
         "resources" => resource_entry(&written[1..], &experiment["resources"]),
         "pipelines" => pipeline(&written[1..], &experiment["pipelines"]),
+        "network" if steps.len() > 3 => (Some(zone(written[2], &experiment["network"]["zones"])), 2),
         _ => (None, 0),
     };
     let mut keys = &steps[1 + taken..];
@@ -237,7 +238,13 @@ fn resource_entry(steps: &[&str], entries: &Value) -> (Option<String>, usize) {
     ((entries.len() > 1).then_some(name), 1)
 }
 
-/// Likewise for a pipeline, whose name may hold dots.
+/// The words for the zones that a step names: by position, by id, or all of them.
+fn zone(step: &str, zones: &Value) -> String {
+    let by_position = step.parse().ok().and_then(|position: usize| zones[position]["id"].as_str());
+    if step == "*" { "each zone".to_owned() } else { format!("zone {}", by_position.unwrap_or(step)) }
+}
+
+/// Like [`resource_entry`] for a pipeline, whose name may hold dots.
 fn pipeline(steps: &[&str], pipelines: &Value) -> (Option<String>, usize) {
     let is_key = |step: &&str| {
         Kind::ALL.map(Kind::name).iter().chain(&["scheduler"]).any(|key| key.eq_ignore_ascii_case(step))
@@ -285,6 +292,9 @@ mod tests {
             ("pipelines.v1.queue.allocation.type", "Allocation in v1.queue"),
             ("pipelines.*.discovery.hop_latency_s", "Hop latency (s)"),
             ("scheduler.interval_s", "Interval between rounds (s)"),
+            ("network.type", "Network"),
+            ("network.zones.rack.bandwidth_mbps", "Bandwidth in zone rack (Mbit/s)"),
+            ("network.zones.*.latency_s", "Latency in each zone (s)"),
             ("warmup_s", "Warm-up (s)"),
         ] {
             assert_eq!(titles(&[path]), [title]);

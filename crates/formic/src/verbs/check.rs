@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use formic_experiment::{Experiment, LoadOptions, Mode, Scenario, Tuning};
 use formic_messages::counted;
+use serde_json::json;
 
 use crate::failure::Failure;
 use crate::output;
@@ -18,10 +19,12 @@ pub struct Args {
 pub fn run(args: Args) -> Result<(), Failure> {
     let (experiment, mode) = load(&args)?;
     let (mut plan, mut warnings) = (plan(&experiment, mode), experiment.warnings());
-    let listed = experiment.scenarios().iter().take(LISTED_SCENARIOS);
-    let workflow_rows = Vec::from_iter(listed.filter_map(workflow_row));
-    if !workflow_rows.is_empty() {
-        plan += &format!("\nWorkflows\n{}", output::columns(&workflow_rows, "  "));
+    let listed = || experiment.scenarios().iter().take(LISTED_SCENARIOS);
+    for (title, row) in [("Workflows", workflow_row as fn(_) -> _), ("Network", network_row)] {
+        let rows = Vec::from_iter(listed().filter_map(row));
+        if !rows.is_empty() {
+            plan += &format!("\n{title}\n{}", output::columns(&rows, "  "));
+        }
     }
     if experiment.has_tune() && mode == Mode::Simulate {
         let tuning = Tuning::load(&args.file, None).map_err(Failure::input)?;
@@ -46,6 +49,25 @@ fn workflow_row(scenario: &Scenario) -> Option<(String, String)> {
         (counted(workload.workflow_count(), "workflow"), counted(graph.edge_count(), "edge"));
     let draw = if scenario.is_fixed() { "" } else { " in the first replication" };
     Some((scenario.label().to_owned(), format!("{workflows} with {edges} and {data}{draw}")))
+}
+
+/// A scenario's label, and its network if it has one.
+fn network_row(scenario: &Scenario) -> Option<(String, String)> {
+    let instance = scenario.has_network().then(|| scenario.instance(0))?;
+    let platform = instance.platform();
+    let kind = json!(platform.network());
+    let links = match platform.zones().len() {
+        0 if platform.has_root() => String::new(),
+        0 => format!(
+            ", with the platform's own routes over {}",
+            counted(platform.topology().channels().len(), "link")
+        ),
+        zones => format!(", with {}", counted(zones, "zone")),
+    };
+    Some((
+        scenario.label().to_owned(),
+        format!("{}{links}", kind.as_str().unwrap_or("the dispatcher's rule")),
+    ))
 }
 
 /// A file that cannot be simulated is still good if it has a command for every task.

@@ -11,7 +11,7 @@ use crate::file::settings::{OVERALL, SECTIONS, SETTINGS};
 /// Keys and list positions, from the top of the file.
 pub type Steps = Vec<String>;
 
-/// The places that a dotted path names: one, or with `pipelines.*` one in each pipeline.
+/// The places that a dotted path names: one, or with `pipelines.*` or `network.zones.*` one in each.
 pub fn targets(path: &str, top: &Value) -> Result<Vec<Steps>> {
     let (head, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
     let head = head.to_ascii_lowercase();
@@ -27,7 +27,22 @@ pub fn targets(path: &str, top: &Value) -> Result<Vec<Steps>> {
         Some(rest) if head == "pipelines" => in_pipelines(rest, &top["pipelines"])?,
         _ => vec![(vec![head], rest)],
     };
-    heads.into_iter().map(|(head, rest)| Ok(by_position([head, split(rest)?].concat(), top))).collect()
+    let targets = heads.into_iter().map(|(head, rest)| Ok(by_position([head, split(rest)?].concat(), top)));
+    Ok(targets.collect::<Result<Vec<_>>>()?.into_iter().flat_map(|steps| in_zones(steps, top)).collect())
+}
+
+/// Puts the position of a zone for its `id`, and that of each for `*`. Other steps stay as they are.
+fn in_zones(steps: Steps, top: &Value) -> Vec<Steps> {
+    let leads_in = steps.len() > 2 && comparable(&steps[..2]) == ["network", "zones"];
+    let zones = leads_in.then(|| keys::follow(top, &steps[..2])?.as_array()).flatten();
+    let Some(zones) = zones.filter(|zones| !steps[2].parse().is_ok_and(|index: usize| index < zones.len()))
+    else {
+        return vec![steps];
+    };
+    let is_named = |zone| steps[2] == "*" || keys::get(zone, "id").is_some_and(|id| *id == steps[2]);
+    let at = |index: usize| [&steps[..2], &[index.to_string()], &steps[3..]].concat();
+    let named = Vec::from_iter((0..zones.len()).filter(|&index| is_named(&zones[index])).map(at));
+    if named.is_empty() { vec![steps] } else { named }
 }
 
 /// Gives each way to name an entry of `resources` one spelling: its position, or none for a lone entry.

@@ -1,16 +1,21 @@
 //! SimGrid's platforms: a host is a resource, and so is a cluster with its nodes. To Batsim they all are one.
 
+mod element;
+mod left_out;
 mod machine;
+mod network;
 mod power;
 mod units;
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use formic_core::model::ResourceSpec;
+use formic_core::model::{ResourceSpec, Topology};
 use formic_messages::{InputError, Result, counted, quoted};
 use roxmltree::Node;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::element::Element;
+use self::left_out::LeftOut;
 use self::machine::Machine;
 use self::power::{Power, property};
 use super::FileResources;
@@ -26,14 +31,22 @@ const UNMODELLED: [&str; 7] =
 const MASTER_HOST: &str = "master_host";
 
 /// The simulator whose reading of a platform is followed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Simulator {
+    /// Without its links and routes.
     SimGrid,
+    SimGridWithRoutes,
     /// A job takes any hosts, each of them whole, and a delay lasts as long on all.
     Batsim,
 }
 
-pub(crate) fn read(loader: &mut Loader, name: &str, simulator: Simulator) -> Result<FileResources> {
+/// With `split`, each node of a cluster or cabinet is a resource.
+pub(crate) fn read(
+    loader: &mut Loader,
+    name: &str,
+    simulator: Simulator,
+    split: bool,
+) -> Result<FileResources> {
     let mut resources = FileResources::new(name, loader.path(name));
     loader.read(name, MAX_XML_BYTES, |text, notes| {
         let mut bytes = Vec::new();
@@ -55,13 +68,16 @@ pub(crate) fn read(loader: &mut Loader, name: &str, simulator: Simulator) -> Res
             notes.push(format!("left out {machines} with the role `master` or `storage`, or without speed"));
         }
         match simulator {
-            Simulator::SimGrid => walk.add_each(&mut resources, notes)?,
             Simulator::Batsim => walk.add_as_one(&mut resources, notes)?,
+            _ => walk.add_each(&mut resources, notes, split)?,
         }
         if resources.resources.is_empty() {
             return Err(InputError::new("the platform has no host or cluster that computes"));
         }
-        notes.extend(walk.unmodelled_note());
+        if simulator == Simulator::SimGridWithRoutes {
+            resources.routes = Some(walk.routes(Element(root), notes, split)?);
+        }
+        notes.extend(walk.left_out.note());
         Ok(resources)
     })
 }
@@ -70,8 +86,7 @@ struct Walk<'a> {
     /// The machines that compute, each with its line.
     machines: Vec<(Machine<'a>, u64)>,
     lines: LineFinder<'a>,
-    /// How often each element or attribute was passed over.
-    unmodelled: BTreeMap<&'a str, usize>,
+    left_out: LeftOut<'a>,
     /// How many machines do not compute.
     idle: usize,
     has_master: bool,
@@ -80,7 +95,7 @@ struct Walk<'a> {
 impl<'a> Walk<'a> {
     fn new(text: &'a str) -> Self {
         let lines = LineFinder::new(text.as_bytes());
-        Self { machines: Vec::new(), lines, unmodelled: BTreeMap::new(), idle: 0, has_master: false }
+        Self { machines: Vec::new(), lines, left_out: LeftOut::default(), idle: 0, has_master: false }
     }
 
     fn zone(&mut self, zone: Node<'a, 'a>, depth: usize) -> Result<()> {
@@ -100,7 +115,7 @@ impl<'a> Walk<'a> {
                         .remedy("put them in a `zone`"))
                 }
                 other => {
-                    self.pass_over(other);
+                    self.left_out.add(other);
                     Ok(())
                 }
             };
@@ -109,15 +124,11 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn pass_over(&mut self, name: &'a str) {
-        *self.unmodelled.entry(name).or_default() += 1;
-    }
-
     fn machine(&mut self, element: Node<'a, 'a>, line: u64) -> Result<()> {
         let role = property(element, "role");
         self.has_master |= role == Some("master");
         let machine =
-            if let Some("master" | "storage") = role { None } else { Some(Machine::read(element)?) };
+            if let Some("master" | "storage") = role { None } else { Some(Machine::read(Element(element))?) };
         // SimGrid's batteries and solar panels are hosts without speed.
         let Some(machine) = machine.filter(|machine| machine.resource.mips != 0.0) else {
             self.idle += 1;
@@ -127,23 +138,28 @@ impl<'a> Walk<'a> {
             machine.power.is_some() && child.attribute("id").is_some_and(|id| Power::PROPERTIES.contains(&id))
         };
         for child in element.children().filter(|child| child.is_element() && !is_read(child)) {
-            self.pass_over(child.tag_name().name());
+            self.left_out.add(child.tag_name().name());
         }
-        UNMODELLED
-            .into_iter()
-            .filter(|&name| element.has_attribute(name))
-            .for_each(|name| self.pass_over(name));
+        self.left_out.add_attributes(Element(element), &UNMODELLED);
         self.machines.push((machine, line));
         Ok(())
     }
 
-    /// Makes a resource of each machine.
-    fn add_each(&self, resources: &mut FileResources, notes: &mut Vec<String>) -> Result<()> {
+    /// Makes a resource of each machine, or with `split` of each host.
+    fn add_each(&self, resources: &mut FileResources, notes: &mut Vec<String>, split: bool) -> Result<()> {
         // SimGrid has no use for a cabinet's id, so it may be anyone's. Its hosts must have names of their own.
         let others = self.machines.iter().filter(|(machine, _)| !machine.is_cabinet);
         let mut uses: FxHashMap<&str, usize> = others.map(|(machine, _)| (machine.id, 1)).collect();
         let (mut cabinets, mut renamed) = (FxHashSet::default(), 0);
         for (machine, line) in &self.machines {
+            if split {
+                let add = |id: Result<String>| {
+                    resources
+                        .push(ResourceSpec { id: Some(id?), nodes: 1, ..machine.resource.clone() }, *line)
+                };
+                machine.hosts().try_for_each(add).map_err(|error| error.on_line(*line))?;
+                continue;
+            }
             let mut id = machine.id.to_owned();
             if machine.is_cabinet && cabinets.insert(machine.host_names) {
                 let nth_use = uses.entry(machine.id).and_modify(|count| *count += 1).or_insert(1);
@@ -158,7 +174,9 @@ impl<'a> Walk<'a> {
             notes.push(format!("added `#2` and so on to the reused id of {}", counted(renamed, "cabinet")));
         }
         let machines = || self.machines.iter().map(|(machine, _)| machine);
-        resources.fields.extend(machines().any(|machine| machine.has_nodes).then_some(ResourceField::Nodes));
+        resources
+            .fields
+            .extend(machines().any(|machine| machine.has_nodes && !split).then_some(ResourceField::Nodes));
         // A host of one core is never partly busy.
         let has_step = |machine: &&Machine| {
             machine.resource.cores > 1 && machine.power.is_some_and(|power| power.epsilon_w != power.idle_w)
@@ -197,11 +215,21 @@ impl<'a> Walk<'a> {
         resources.push(ResourceSpec { nodes, ..resource }, self.machines[0].1)
     }
 
-    fn unmodelled_note(&self) -> Option<String> {
-        const LISTED: usize = 20;
-        let counts =
-            self.unmodelled.iter().take(LISTED).map(|(name, count)| format!("{count} {}", quoted(name)));
-        let counts = counts.collect::<Vec<_>>().join(", ");
-        (!counts.is_empty()).then(|| format!("not modelled, so left out: {counts}"))
+    /// The network between the resources of [`add_each`](Self::add_each). A whole cluster stands at its first host.
+    fn routes(
+        &mut self,
+        platform: Element<'a>,
+        notes: &mut Vec<String>,
+        split: bool,
+    ) -> Result<Arc<dyn Topology>> {
+        let machines = || self.machines.iter().map(|(machine, _)| machine);
+        if let count @ 1.. = machines().filter(|machine| machine.resource.nodes > 1 && !split).count() {
+            notes.push(format!(
+                "took {} whole, with the links of one node; `split: true` makes each node a resource",
+                counted(count, "cluster")
+            ));
+        }
+        let hosts = machines().flat_map(|machine| machine.hosts().take(if split { usize::MAX } else { 1 }));
+        network::read(platform, hosts, &mut self.left_out)
     }
 }

@@ -59,17 +59,17 @@ pub(super) fn seconds(text: &str) -> Option<f64> {
     })
 }
 
-/// The number of nodes in a list of ranges such as `1-29,58-60`, none of which may overlap.
-pub(super) fn node_count(radical: &str) -> Option<f64> {
+/// The first and last number of each range in a list such as `1-29,58-60`, none of which may overlap.
+pub(super) fn ranges(radical: &str) -> Option<Vec<[u64; 2]>> {
     let range = |item: &str| {
         let (first, last) = item.split_once('-').unwrap_or((item, item));
-        Some((first.trim().parse::<u64>().ok()?, last.trim().parse::<u64>().ok()?))
-            .filter(|(first, last)| first <= last)
+        Some([first.trim().parse::<u64>().ok()?, last.trim().parse().ok()?])
+            .filter(|[first, last]| first <= last)
     };
-    let mut ranges: Vec<(u64, u64)> = radical.split(',').map(range).collect::<Option<_>>()?;
-    ranges.sort_unstable();
-    let apart = ranges.windows(2).all(|pair| pair[0].1 < pair[1].0);
-    apart.then(|| ranges.iter().map(|&(first, last)| (last - first) as f64 + 1.0).sum())
+    let ranges: Vec<_> = radical.split(',').map(range).collect::<Option<_>>()?;
+    let mut sorted = ranges.clone();
+    sorted.sort_unstable();
+    sorted.windows(2).all(|pair| pair[0][1] < pair[1][0]).then_some(ranges)
 }
 
 fn product<'a>(counts: impl Iterator<Item = &'a str>) -> Option<f64> {

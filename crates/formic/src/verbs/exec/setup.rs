@@ -49,7 +49,8 @@ impl<'a> Setup<'a> {
         pipeline.scheduler.hold_back.get_or_insert(by_default);
 
         let (platform, mut ignored) = without_faults(declared.platform());
-        ignored.extend(declared.platform().network().map(|_| "network"));
+        let has_network = declared.platform().network().is_some() || declared.platform().has_routes();
+        ignored.extend(has_network.then_some("network"));
         ignored.extend((experiment.replications() > 1).then_some("replications"));
         ignored.extend((pipeline.dispatcher.name() != "space-shared").then_some("dispatcher"));
         if !ignored.is_empty() {
@@ -112,7 +113,7 @@ fn should_hold_back(scheduler: &Scheduler, resource_count: usize) -> bool {
         && (scheduler.retries == Some(0) || resource_count == 1)
 }
 
-/// The platform without its hidden fields, and the names of those that it had.
+/// The platform without its hidden fields and zones, and the names of those that it had.
 fn without_faults(platform: &Platform) -> (Platform, Vec<&'static str>) {
     let (mut resources, plain) = (platform.resources().to_vec(), ResourceSpec::default());
     let mut cleared = Vec::new();
@@ -124,6 +125,6 @@ fn without_faults(platform: &Platform) -> (Platform, Vec<&'static str>) {
             }
         )*};
     }
-    clear!(actual_speed, task_failure_probability, mtbf_s, mttr_s, outages, join_s, leave_s);
+    clear!(actual_speed, task_failure_probability, mtbf_s, mttr_s, outages, join_s, leave_s, zone);
     (Platform::new(resources).expect("ids are unchanged"), cleared)
 }
