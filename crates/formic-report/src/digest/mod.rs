@@ -5,6 +5,7 @@
 mod activity;
 mod chain;
 mod gantt;
+mod links;
 mod loads;
 mod occupancy;
 mod rows;
@@ -24,6 +25,7 @@ use self::chain::ChainRecorder;
 pub use self::chain::ChainStep;
 use self::gantt::GanttRecorder;
 pub use self::gantt::{Gantt, GanttRow, Span};
+pub use self::links::{LinkLoad, LinkLoads};
 pub use self::loads::{CompletedWork, ResourceLoad};
 use self::sample::{completed_span, spread};
 pub use self::times::Group;
@@ -77,6 +79,9 @@ pub struct RunDigest {
     /// The chain that set the makespan, if the tasks are those of workflows.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub chain: Vec<ChainStep>,
+    /// The busiest links, if the experiment has a `network`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub links: Option<LinkLoads>,
     /// What the components recorded.
     pub series: Vec<Series>,
     /// What each resource completed, for those of which the series keep first values.
@@ -186,6 +191,7 @@ impl Digest for RunDigest {
             gpus,
             gantt,
             chain: chain.finish(&instance, run),
+            links: links::of(&instance, run),
             series: run.series.clone(),
             completed: loads::completed(&instance, run),
         }

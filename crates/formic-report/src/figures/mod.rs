@@ -9,6 +9,7 @@ mod drawing;
 mod first_values;
 mod gantt;
 mod instances;
+mod links;
 mod load;
 mod parts;
 mod ranking;
@@ -127,6 +128,7 @@ fn of_schedule(report: &Report, stats: &ScenarioStats, runs: &Runs, metrics: &[M
         ranking::plot(stats, "ranking", "The means", &ranked, report.results.chosen_metrics().is_some());
     let mut plots = Vec::from_iter(ranking.filter(|_| stats.flags.len() > 1 || report.scenarios.len() == 1));
     plots.extend(chain::all(stats, runs));
+    plots.extend(links::plot(runs));
     plots.extend(parts::of_flow(stats, runs));
     plots.extend(activity::gpus(runs));
     match metrics.first() {
