@@ -72,6 +72,14 @@ impl Bench {
         Ok(runs.deserialize().next().context("runs.csv is empty")??)
     }
 
+    /// The table of tasks of the one run that the command last wrote with `--tasks`.
+    pub fn schedule(&self) -> Result<PathBuf> {
+        Ok(fs::read_dir(self.path(OUT).join("tasks"))?
+            .next()
+            .context("no table of tasks was written")??
+            .path())
+    }
+
     pub fn in_p(&self, cost: &Cost) -> f64 {
         cost.cpu_s / self.peer.cpu_s
     }

@@ -6,13 +6,16 @@ use std::path::Path;
 
 use formic::core::{Rng, Seed, Stream};
 
-fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>, &mut Rng) -> io::Result<()>) -> io::Result<()> {
+pub fn write(
+    path: &Path,
+    fill: impl FnOnce(&mut BufWriter<File>, &mut Rng) -> io::Result<()>,
+) -> io::Result<()> {
     let mut out = BufWriter::new(File::create(path)?);
     fill(&mut out, &mut Seed::from(1).rng(Stream::Workload))?;
     out.flush()
 }
 
-fn between(rng: &mut Rng, low: usize, high: usize) -> usize {
+pub fn between(rng: &mut Rng, low: usize, high: usize) -> usize {
     low + rng.below(high - low + 1)
 }
 

@@ -27,33 +27,38 @@ impl Figures {
     }
 }
 
-fn on_grid(program: &Path, grid: &Path) -> Command {
-    let mut command = Command::new(program);
-    command.args([grid.join("resources.csv"), grid.join("tasks.csv")]);
-    command
-}
+const GRID_FILES: [&str; 2] = ["resources.csv", "tasks.csv"];
 
 pub fn simcore(grid: &Path, repeats: u32) -> Result<Cost> {
-    let mut command = on_grid(&std::env::current_exe()?.with_file_name("simcore-peer"), grid);
+    let mut command = Command::new(std::env::current_exe()?.with_file_name("simcore-peer"));
+    command.args(GRID_FILES.map(|file| grid.join(file)));
     least_of(repeats, || measure(&mut command))
 }
 
-/// `None` unless SimGrid is installed.
-pub fn simgrid(grid: &Path) -> Result<Option<Cost>> {
+/// Builds one of the programs on SimGrid, and times it on two files of `folder`. `None` unless SimGrid is installed.
+fn on_simgrid(source: &str, folder: &Path, files: [&str; 2]) -> Result<Option<Cost>> {
     let Ok(flags) = measure(Command::new("pkg-config").args(["--cflags", "--libs", "simgrid"])) else {
         return Ok(None);
     };
     let (source, program) =
-        (concat!(env!("CARGO_MANIFEST_DIR"), "/peers/simgrid.cpp"), grid.join("simgrid-peer"));
+        (format!("{}/peers/{source}", env!("CARGO_MANIFEST_DIR")), folder.join("simgrid-peer"));
     measure(
         Command::new("c++")
-            .args(["-O3", "-std=c++17", source, "-o"])
+            .args(["-O3", "-std=c++17", &source, "-o"])
             .arg(&program)
             .args(flags.stdout.split_whitespace()),
     )?;
     let plain_network =
-        ["--cfg=network/model:CM02", "--cfg=network/crosstraffic:0", "--cfg=network/TCP-gamma:0"];
-    measure(on_grid(&program, grid).args(plain_network)).map(Some)
+        ["model:CM02", "crosstraffic:0", "TCP-gamma:0"].map(|option| format!("--cfg=network/{option}"));
+    measure(Command::new(program).args(files.map(|file| folder.join(file))).args(plain_network)).map(Some)
+}
+
+pub fn simgrid(grid: &Path) -> Result<Option<Cost>> {
+    on_simgrid("simgrid.cpp", grid, GRID_FILES)
+}
+
+pub fn simgrid_flows(folder: &Path) -> Result<Option<Cost>> {
+    on_simgrid("simgrid_flows.cpp", folder, ["platform.xml", "flows.csv"])
 }
 
 /// `None` unless GNU parallel is installed.

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::bench::{Bench, EXPERIMENT};
+use crate::flows::{self, Shape};
 use crate::inputs::{self, experiment, generated_resources, generated_tasks, plain};
 use crate::measure::Cost;
 use crate::peers;
@@ -44,6 +45,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     logs(bench)?;
     clusters(bench)?;
     workflows(bench)?;
+    shared_links(bench)?;
     many_runs(bench)?;
     other_programs(bench)
 }
@@ -268,6 +270,35 @@ fn workflows(bench: &mut Bench) -> Result<()> {
     let copies = format!("{{type: workflow, path: {:?}, copies: 47}}", path.canonicalize()?);
     let montage = experiment(&machines(128), &copies, &plain("heft"), IDEAL);
     bench.row("`heft`, 47 Montage workflows of 1,066 tasks on 128 machines", &montage, &[], p(1.5))?;
+    Ok(())
+}
+
+fn shared_links(bench: &mut Bench) -> Result<()> {
+    const FLOWS: usize = 100_000;
+    for shape in [Shape::Star, Shape::Tree] {
+        let name =
+            |count, other| format!("`max-min` network, {count} flows on a {}, against {other}", shape.name());
+        let (versus, growth) = (name("100,000", "SimGrid"), name("1,000,000", "100,000"));
+        if !bench.wants(&versus) && !bench.wants(&growth) {
+            continue;
+        }
+        let folder = bench.path("flows");
+        let small = flows::generate(&folder, shape, FLOWS)?;
+        let cost = bench.run(&small, &[])?;
+        if bench.wants(&versus) {
+            if let Some(peer) = peers::simgrid_flows(&folder)? {
+                bench.run(&small, &["--tasks"])?;
+                flows::check(&bench.schedule()?, &peer)?;
+                bench.report(&versus, cost.cpu_s / peer.cpu_s, &cost, times(0.2));
+            } else {
+                eprintln!("Skipped SimGrid: install Debian's libsimgrid-dev.");
+            }
+        }
+        if bench.wants(&growth) {
+            let large = bench.run(&flows::generate(&folder, shape, 10 * FLOWS)?, &[])?;
+            bench.report(&growth, large.cpu_s / cost.cpu_s, &large, times(12.0));
+        }
+    }
     Ok(())
 }
 
