@@ -16,6 +16,7 @@ mod journal;
 mod library;
 mod logs;
 mod merge;
+mod networks;
 mod new;
 mod node_files;
 mod page;
