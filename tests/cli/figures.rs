@@ -506,3 +506,29 @@ fn a_long_chain_is_drawn_in_order_or_says_that_it_is_not() {
     );
     assert_says(&page(480).1, &["up to 12 tasks that follow", "every 4 are added up by kind"]);
 }
+
+#[test]
+fn the_busiest_links_are_drawn_only_for_a_network() {
+    // Two tasks of 1 s each get 3 MB over an uplink of 1 MB/s, and over a link of their own of 2 MB/s.
+    let on = |network: &str| {
+        run(&format!(
+            "resources: {{id: r, count: 2, bandwidth_mbps: 16, zone: rack}}
+network: {{type: {network}, zones: [{{id: rack, bandwidth_mbps: 8, zone: site}}, {{id: site}}]}}
+workload: {{type: synthetic, count: 2, work_mi: 1000, input_mb: 3}}
+pipelines: {{p: {{allocation: round-robin, discovery: central}}}}"
+        ))
+    };
+    for (network, makespan_s, label) in [("ideal", 4.0, "150%"), ("max-min", 7.0, "85.7%")] {
+        let results = on(network);
+        let links = digest(&results, 0).links.unwrap().busiest;
+        let links = Vec::from_iter(links.iter().map(|link| (&link.name[..], link.data_mb, link.load)));
+        let (shared, own) = (6.0 / makespan_s, 1.5 / makespan_s);
+        assert_eq!(links, [("to zone rack", 6.0, shared), ("to r-0", 3.0, own), ("to r-1", 3.0, own)]);
+        let report = Report::of(&results);
+        assert_says(&report.words("links"), &["to zone rack", label]);
+        assert_eq!(report.svg("links").contains("can pass 100%"), network == "ideal");
+    }
+    let plain =
+        run("resources: {bandwidth_mbps: 8}\nworkload: {type: synthetic, count: 2, work_mi: 1, input_mb: 3}");
+    assert!(!plain.digests[0].json.get().contains("links"));
+}

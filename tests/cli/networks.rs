@@ -42,6 +42,13 @@ fn a_zone_is_swept_by_id_by_position_or_with_all_others() {
 }
 
 #[test]
+fn the_type_is_swept_with_zones_and_with_a_simgrid_platform() {
+    let sweep = "sweep: {network.type: [null, ideal, max-min]}";
+    assert_eq!(makespans(&folder(&format!("{ZONES}{sweep}"))), [6.0, 4.0, 6.0]);
+    assert_eq!(makespans(&folder(&format!("resources: {{file: p.xml}}\n{sweep}"))), [2.0, 5.0, 7.0]);
+}
+
+#[test]
 fn zones_are_recorded_and_count_for_the_fingerprint() {
     let folder = folder(ZONES);
     makespans(&folder);
@@ -52,6 +59,13 @@ fn zones_are_recorded_and_count_for_the_fingerprint() {
     assert_eq!(folder.read("again/runs.csv"), folder.read("out/runs.csv"));
     folder.write("e.yaml", folder.read("e.yaml").replace("16", "17"));
     folder.formic(&["run", "e.yaml", "--out", "out"]).refused(&[]);
+}
+
+#[test]
+fn the_report_counts_the_edges_along_a_platforms_routes() {
+    let folder = folder("resources: {file: p.xml}\nnetwork: {type: ideal}");
+    assert_eq!(makespans(&folder), [5.0]);
+    assert_says(&folder.read("out/figures/links.svg"), &[">wire<", "4 MB", "80.0%"]);
 }
 
 #[test]

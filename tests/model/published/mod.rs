@@ -1,6 +1,7 @@
 //! Public benchmarks, against results computed elsewhere.
 
 mod clusters;
+mod networks;
 mod planning;
 mod readers;
 mod results;
