@@ -57,6 +57,29 @@ fn rules_that_read_forecasts_follow_their_plain_definitions() {
     }
 }
 
+#[test]
+fn a_forecast_is_the_same_however_often_and_after_whichever_others_it_is_asked_for() {
+    for seed in 0..300 {
+        // All tasks on one resource make more flows than a forecast looks at.
+        let case = routed(seed).allocating(move |round| {
+            let tasks = round.all_tasks();
+            for (at, &task) in tasks.iter().enumerate() {
+                let candidates = round.candidates(task);
+                let ask =
+                    |task| Vec::from_iter(round.candidates(task).iter().map(|&on| round.forecast(task, on)));
+                let first = ask(task);
+                assert_eq!(ask(task), first, "seed {seed}");
+                tasks[at..].iter().rev().take(2).for_each(|&other| _ = ask(other));
+                assert_eq!(ask(task), first, "seed {seed}");
+                if !candidates.is_empty() {
+                    round.assign(task, candidates[if seed % 2 == 0 { 0 } else { at % candidates.len() }]);
+                }
+            }
+        });
+        case.run();
+    }
+}
+
 fn can_share(case: &Case) -> bool {
     case.instance.workload().all_take_cores_anywhere()
         && case.instance.platform().resources().iter().all(|spec| spec.sleep_after_s.is_none())

@@ -72,6 +72,18 @@ impl Room {
         }
     }
 
+    /// The room of `count` tasks that each hold this much.
+    #[inline]
+    #[must_use]
+    pub fn times(self, count: u32) -> Self {
+        Self {
+            cores: self.cores * i64::from(count),
+            gpus: self.gpus * i64::from(count),
+            memory_kb: self.memory_kb * f64::from(count),
+            disk_bytes: self.disk_bytes * f64::from(count),
+        }
+    }
+
     /// Its amount in each dimension, cores first, for code that treats them all alike.
     #[inline]
     pub fn amounts(self) -> [f64; Self::DIMENSIONS] {

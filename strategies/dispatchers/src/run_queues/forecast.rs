@@ -189,7 +189,9 @@ impl Forecaster {
     #[inline]
     fn touch(&mut self, resource: ResourceId) -> Option<&mut Plans> {
         self.next_free.get_mut(resource.index())?.valid_until_s = f64::NEG_INFINITY;
-        self.plans[resource.index()].as_deref_mut()
+        let plans = self.plans[resource.index()].as_deref_mut()?;
+        plans.forget_question();
+        Some(plans)
     }
 
     /// To be called once the task's input has been sent, and before its queue takes it in.

@@ -33,7 +33,7 @@ impl<E: Executor> InTurn<E> {
         let queues = PerResource::new(grid, |resource| RunQueue::new(grid.resource(resource).room()));
         let network = Network::in_turn(context);
         let forecaster = Forecaster::new(!network.follows_links());
-        let state = Queues { queues, started: Default::default(), network, has_nodes };
+        let state = Queues { queues, started: Default::default(), network, flow_changes: 0, has_nodes };
         Self { queues: RunQueues { state, forecaster }, executor, any_sleep }
     }
 }
@@ -48,6 +48,7 @@ impl<E: Executor> Dispatcher for InTurn<E> {
             if last.arrived_s > last.sent_s {
                 site.report_transfer(task, || last);
                 if last.arrived_s == f64::INFINITY {
+                    queues.state.flow_changes += 1;
                     return;
                 }
             }
@@ -61,6 +62,7 @@ impl<E: Executor> Dispatcher for InTurn<E> {
         self.executor.reserve_nothing_ahead();
         if E::TRANSFERS_INPUT {
             self.queues.state.network.send_ahead(task, resource, edge, site);
+            self.queues.state.flow_changes += 1;
             self.queues.forecaster.sent_ahead(resource);
         }
     }
@@ -70,7 +72,8 @@ impl<E: Executor> Dispatcher for InTurn<E> {
     }
 
     fn cancel(&mut self, resource: ResourceId, site: &mut Site) -> Vec<Outcome> {
-        let (Queues { queues, started, network, .. }, now_s) = (&mut self.queues.state, site.now());
+        let (Queues { queues, started, network, flow_changes, .. }, now_s) =
+            (&mut self.queues.state, site.now());
         let mut queue =
             std::mem::replace(&mut queues[resource], RunQueue::new(site.resource(resource).room()));
         let in_transit = Vec::from_iter(network.in_transit(resource).map(|task| {
@@ -78,6 +81,7 @@ impl<E: Executor> Dispatcher for InTurn<E> {
             Outcome { began, ..Outcome::failure(task, resource, None, now_s) }
         }));
         network.cancel(resource, now_s);
+        *flow_changes += 1;
         self.executor.cancel(resource);
         self.queues.forecaster.cleared(resource);
         let failure = |task, ready_s, start_s: Option<f64>| {

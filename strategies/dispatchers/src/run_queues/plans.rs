@@ -6,6 +6,7 @@
 
 use std::borrow::Cow;
 
+use formic_core::collections::later;
 use formic_core::prelude::*;
 
 use super::queue::{Queues, Waiting};
@@ -22,6 +23,17 @@ pub(super) struct Plans {
     /// With all waiting tasks.
     all: Option<Plan>,
     checked_s: f64,
+    /// What [`overtaking`](Self::overtaking) was last asked.
+    question: Option<Question>,
+    /// If it was asked twice: each arrival, and when that room is free behind the tasks that have arrived by then.
+    turns: Vec<(f64, f64)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Question {
+    room: Room,
+    now_s: f64,
+    flow_changes: u64,
 }
 
 impl Plans {
@@ -36,7 +48,14 @@ impl Plans {
         for (end_s, running) in by_end {
             plan.hold_slot(&slot(running, end_s, view));
         }
-        Self { running: plan, ready: None, all: None, checked_s: view.now() }
+        Self {
+            running: plan,
+            ready: None,
+            all: None,
+            checked_s: view.now(),
+            question: None,
+            turns: Vec::new(),
+        }
     }
 
     pub fn knows_nodes(&self) -> bool {
@@ -98,6 +117,12 @@ impl Plans {
         plan
     }
 
+    /// To be called whenever the resource's tasks change.
+    #[inline]
+    pub fn forget_question(&mut self) {
+        self.question = None;
+    }
+
     /// The forecast of a task that is ready at `ready_s`, and so overtakes those that are ready later.
     pub fn overtaking(
         &mut self,
@@ -106,18 +131,30 @@ impl Plans {
         resource: ResourceId,
         view: &View,
     ) -> Forecast {
-        let mut plan = Cow::Borrowed(&*self.ready(state, resource, view));
-        let sample = if plan.knows_nodes() { usize::MAX } else { SAMPLE };
-        let in_transit = state.in_transit(resource, sample, view);
-        for (earlier, weight) in in_transit.take_while(|(other, _)| other.ready_s <= next.ready_s) {
-            if weight == 1.0 {
-                enqueue(plan.to_mut(), earlier, view);
-            } else {
-                let seconds = weight * view.run_time(earlier.task, resource);
-                plan.to_mut().enqueue(view.room_on(earlier.task, resource), earlier.ready_s, seconds);
+        let room = view.room_on(next.task, resource);
+        let question = Question { room, now_s: view.now(), flow_changes: state.flow_changes };
+        if self.question.replace(question) != Some(question) || self.knows_nodes() {
+            self.turns.clear();
+            let mut plan = Cow::Borrowed(&*self.ready(state, resource, view));
+            let sample = if plan.knows_nodes() { usize::MAX } else { SAMPLE };
+            let in_transit = state.in_transit(resource, sample, view);
+            for (earlier, count) in in_transit.take_while(|(other, _)| other.ready_s <= next.ready_s) {
+                enqueue_many(plan.to_mut(), earlier, count, resource, view);
+            }
+            return plan.forecast_from(view, next.task, next.ready_s);
+        }
+        // A batch asks the same of a resource for task after task, so all answers are worked out at once.
+        if self.turns.is_empty() {
+            let mut plan = self.ready(state, resource, view).clone();
+            self.turns.push((f64::NEG_INFINITY, plan.earliest(room)));
+            for (earlier, count) in state.in_transit(resource, SAMPLE, view) {
+                enqueue_many(&mut plan, earlier, count, resource, view);
+                self.turns.push((earlier.ready_s, plan.earliest(room)));
             }
         }
-        plan.forecast_from(view, next.task, next.ready_s)
+        let behind = self.turns.partition_point(|&(ready_s, _)| ready_s <= next.ready_s) - 1;
+        let start_s = later(next.ready_s, self.turns[behind].1);
+        Forecast { start_s, finish_s: start_s + view.run_time(next.task, resource) }
     }
 
     pub fn all(&mut self, state: &Queues, resource: ResourceId, view: &View) -> &Plan {
@@ -138,6 +175,19 @@ impl Plans {
 #[inline]
 fn enqueue(plan: &mut Plan, waiting: Waiting, view: &View) {
     plan.enqueue_task(view, waiting.task, view.placement_of(waiting.task).as_ref(), waiting.ready_s);
+}
+
+/// Enqueues one block for `count` tasks like `waiting`. They run side by side as far as they fit, and such blocks
+/// get through the resource at the same rate as the tasks would.
+fn enqueue_many(plan: &mut Plan, waiting: Waiting, count: f64, resource: ResourceId, view: &View) {
+    if count == 1.0 {
+        return enqueue(plan, waiting, view);
+    }
+    let (room, whole) = (view.room_on(waiting.task, resource), view.resource(resource).room());
+    let fitting = (1.0 / room.dominant_share(whole) + 1e-6).floor().max(1.0);
+    let width = count.round().min(fitting);
+    let seconds = view.run_time(waiting.task, resource) * count * (fitting / width).floor() / fitting;
+    plan.enqueue(room.times(width as u32), waiting.ready_s, seconds);
 }
 
 #[inline]

@@ -60,6 +60,7 @@ impl RunQueues {
 
     /// Takes that step at `now_s`, and says whether the engine wants to hear of it at once.
     pub fn step(&mut self, now_s: f64, executor: &mut impl Executor, site: &mut Site) -> bool {
+        self.state.flow_changes += 1;
         let Some(Arrival { resource, tag, last, .. }) = self.state.network.step() else { return false };
         let next = Waiting { task: TaskId::new(tag), ready_s: later(now_s, last.arrived_s) };
         site.report_transfer(next.task, || last);
