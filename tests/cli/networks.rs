@@ -42,6 +42,13 @@ fn a_zone_is_swept_by_id_by_position_or_with_all_others() {
 }
 
 #[test]
+fn a_number_that_is_a_zones_id_sweeps_that_zone() {
+    let zones = ZONES.replace("left", "1").replace("right", "2");
+    let folder = folder(&format!("{zones}sweep: {{network.zones.1.bandwidth_mbps: [4, 32]}}"));
+    assert_eq!(makespans(&folder), [6.0, 3.0]);
+}
+
+#[test]
 fn the_type_is_swept_with_zones_and_with_a_simgrid_platform() {
     let sweep = "sweep: {network.type: [null, ideal, max-min]}";
     assert_eq!(makespans(&folder(&format!("{ZONES}{sweep}"))), [6.0, 4.0, 6.0]);

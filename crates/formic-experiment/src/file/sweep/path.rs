@@ -31,14 +31,12 @@ pub fn targets(path: &str, top: &Value) -> Result<Vec<Steps>> {
     Ok(targets.collect::<Result<Vec<_>>>()?.into_iter().flat_map(|steps| in_zones(steps, top)).collect())
 }
 
-/// Puts the position of a zone for its `id`, and that of each for `*`. Other steps stay as they are.
+/// Puts the position of a zone for its `id`, even if that is a number, and that of each for `*`. Other steps stay as
+/// they are.
 fn in_zones(steps: Steps, top: &Value) -> Vec<Steps> {
     let leads_in = steps.len() > 2 && comparable(&steps[..2]) == ["network", "zones"];
     let zones = leads_in.then(|| keys::follow(top, &steps[..2])?.as_array()).flatten();
-    let Some(zones) = zones.filter(|zones| !steps[2].parse().is_ok_and(|index: usize| index < zones.len()))
-    else {
-        return vec![steps];
-    };
+    let Some(zones) = zones else { return vec![steps] };
     let is_named = |zone| steps[2] == "*" || keys::get(zone, "id").is_some_and(|id| *id == steps[2]);
     let at = |index: usize| [&steps[..2], &[index.to_string()], &steps[3..]].concat();
     let named = Vec::from_iter((0..zones.len()).filter(|&index| is_named(&zones[index])).map(at));
