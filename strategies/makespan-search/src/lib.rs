@@ -10,6 +10,7 @@ mod matrix;
 mod schedule;
 mod search;
 mod sequences;
+mod shared_links;
 
 use formic_core::param::Effort;
 use formic_core::prelude::*;
@@ -17,8 +18,8 @@ use formic_core::prelude::*;
 /// Searches for the assignment that ends a round's tasks soonest.
 ///
 /// Made for batches. It weighs neither queue order nor deadlines. A batch that is all offered in one round,
-/// with true estimates, on a sound grid under `space-shared` and without `backlog`, ends no later than under
-/// `min-min`.
+/// with true estimates, on a sound grid under `space-shared` and without `backlog` or the `max-min` network, ends
+/// no later than under `min-min`.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MakespanSearch {
@@ -42,7 +43,8 @@ impl AllocationStrategy for MakespanSearch {
     fn allocate(&mut self, round: &mut Round) {
         self.held.allocate(round, |round, tasks| {
             self.batches += 1;
-            search::plan(round, tasks, budget::steps(*self.effort, tasks.len(), self.batches))
+            let steps = budget::steps(*self.effort, tasks.len(), self.batches);
+            shared_links::allow_for(search::plan(round, tasks, steps), round)
         });
     }
 }

@@ -133,6 +133,26 @@ fn mct_avoids_a_crowded_uplink_and_the_cores_that_await_flows() {
 }
 
 #[test]
+fn mct_sees_the_wait_behind_many_flows_on_a_resource_of_many_cores() {
+    // Of 10 s each, 640 cores do ten times their number in 100 s.
+    for (first, second) in [(64, 576), (320, 320), (630, 10)] {
+        let hosts = [first, second].map(|cores| ResourceSpec { cores, ..host(1e6) });
+        let hosts = [hosts[0].clone(), ResourceSpec { latency_s: 0.1, ..hosts[1].clone() }];
+        let case = Case::new(&hosts, &vec![input(1.0, task(0.0, 10.0)); 6400]).on_max_min_network();
+        let makespan_s = finishes(&case.with("mct").run()).into_iter().fold(0.0, f64::max);
+        assert!(makespan_s < 111.0, "{first} and {second} cores took {makespan_s} s");
+    }
+}
+
+#[test]
+fn makespan_search_gives_a_shared_uplink_no_more_than_it_can_carry() {
+    // The rack's three resources have one link's worth between them, so half of the 120 MB should go elsewhere.
+    let case = Case::new(&vec![host(1.0); 4], &vec![input(10.0, task(0.0, 1.0)); 12]);
+    let case = in_zones(case, &[zone("rack", 1.0, 0.0, None)], &["rack", "rack", "rack", ""]);
+    assert_close(finishes(&case.on_max_min_network().with("makespan-search").run()), [61.0; 12]);
+}
+
+#[test]
 fn without_a_root_input_follows_the_dispatchers_rule_and_edges_the_network() {
     let tasks =
         [on("0", task(0.0, 0.0)), fetch("1", 0.0, 6.0), fetch("1", 0.0, 10.0), on("1", task(0.0, 1.0))];
