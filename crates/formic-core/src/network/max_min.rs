@@ -11,7 +11,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::time::later;
+use crate::time::{earlier, later};
 
 /// Rates that differ by no more than this share count as equal, so that rounding does not spread.
 const TOLERANCE: f64 = 1e-12;
@@ -33,6 +33,9 @@ pub(super) struct Rates {
     level: f64,
     /// By the bits of their level, which sort as it does.
     events: BinaryHeap<Reverse<(u64, Event)>>,
+    /// Routes that may rise to their limits. Most are fixed long before the lowest of those, and need no event.
+    unbounded: Vec<u32>,
+    lowest_limit: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -185,12 +188,11 @@ impl Rates {
     }
 
     fn fill(&mut self, changed: &mut Vec<u32>) {
-        (self.pass, self.level) = (self.pass + 1, 0.0);
+        (self.pass, self.level, self.lowest_limit) = (self.pass + 1, 0.0, f64::INFINITY);
         while let Some(channel) = self.dirty.pop() {
             self.open(channel);
         }
-        while let Some(Reverse((bits, event))) = self.events.pop() {
-            let level = f64::from_bits(bits);
+        while let Some((level, event)) = self.next_event() {
             self.level = later(self.level, level);
             match event {
                 Event::Limit(route) => self.fix(route, level, None, changed),
@@ -200,20 +202,45 @@ impl Rates {
         }
     }
 
+    fn next_event(&mut self) -> Option<(f64, Event)> {
+        if self.events.peek().is_none_or(|next| next.0.0 >= self.lowest_limit.to_bits()) {
+            while let Some(id) = self.unbounded.pop() {
+                if let Route { is_rising: true, limit, .. } = self.routes[id as usize] {
+                    self.expect(limit, Event::Limit(id));
+                }
+            }
+            self.lowest_limit = f64::INFINITY;
+        }
+        self.events.pop().map(|Reverse((bits, event))| (f64::from_bits(bits), event))
+    }
+
+    fn expect_limit(&mut self, id: u32, limit: f64) {
+        self.unbounded.push(id);
+        self.lowest_limit = earlier(self.lowest_limit, limit);
+    }
+
     fn expect(&mut self, level: f64, event: Event) {
         self.events.push(Reverse((level.to_bits(), event)));
     }
 
+    #[inline]
     fn open(&mut self, index: u32) {
-        let channel = &mut self.channels[index as usize];
-        if !channel.is_bottleneck || std::mem::replace(&mut channel.opened_in, self.pass) == self.pass {
-            return;
+        let channel = &self.channels[index as usize];
+        if channel.is_bottleneck & (channel.opened_in != self.pass) {
+            self.count_routes(index);
         }
+    }
+
+    #[inline(never)]
+    fn count_routes(&mut self, index: u32) {
+        let channel = &mut self.channels[index as usize];
+        channel.opened_in = self.pass;
         let (routes, mut left, mut rising) = (std::mem::take(&mut channel.routes), channel.capacity, 0.0);
         for &(id, _) in &routes {
             self.meet(id);
             let route = &self.routes[id as usize];
-            if route.is_rising { rising += route.flows } else { left -= route.flows * route.rate }
+            let still_rising = route.flows * f64::from(route.is_rising);
+            (rising, left) = (rising + still_rising, left - (route.flows - still_rising) * route.rate);
         }
         let channel = &mut self.channels[index as usize];
         (channel.routes, channel.left, channel.rising) = (routes, left, rising);
@@ -233,7 +260,7 @@ impl Rates {
         route.is_rising = route.rate >= self.level * BELOW;
         match (route.is_rising, route.bottleneck, route.limit) {
             (false, ..) => {}
-            (true, None, limit) => self.expect(limit, Event::Limit(id)),
+            (true, None, limit) => self.expect_limit(id, limit),
             (true, Some(index), _) => {
                 let bottleneck = &mut self.channels[index as usize];
                 bottleneck.held.push(id);
@@ -267,7 +294,7 @@ impl Rates {
                 self.fix(id, rate, Some(index), changed);
             } else if is_rising {
                 self.open_channels_of(id);
-                self.expect(limit, Event::Limit(id));
+                self.expect_limit(id, limit);
             }
         }
     }
@@ -288,10 +315,9 @@ impl Rates {
         (route.rate, route.bottleneck) = (if has_changed { level } else { before }, bottleneck);
         for &(index, _) in &route.hops {
             let channel = &mut self.channels[index as usize];
-            if channel.opened_in == self.pass {
-                channel.left -= route.flows * route.rate;
-                channel.rising -= route.flows;
-            }
+            // These are set anew if it is opened later.
+            channel.left -= route.flows * route.rate;
+            channel.rising -= route.flows;
             if has_changed && channel.add_load(route.flows * (level - before), self.now_s) {
                 self.overloaded.push(index);
             }
