@@ -9,10 +9,12 @@ use super::{Booking, PerTask, Schedule};
 use crate::collections::{PerResource, Timeline};
 use crate::model::{Link, NetworkType};
 use crate::time::later;
-use crate::{BuildPlan, Forecast, Grid, Plan, ResourceId, Room, Round, TaskId};
+use crate::{BuildPlan, Flows, Forecast, Grid, Plan, ResourceId, Room, Round, TaskId};
 
 /// Tells how the schedules of one round would run if all estimates were true, with transfers that get in each
 /// other's way and nodes that have to wake.
+///
+/// Of transfers that are already under way, it knows only for how long they keep each resource's link busy.
 #[derive(Clone, Debug)]
 pub struct Replay {
     /// What is already running. Absent if a schedule's own times are the answer.
@@ -23,7 +25,7 @@ impl Replay {
     /// A replay for `schedule`, which is of this `round`, and for its clones.
     pub fn new(schedule: &Schedule, round: &Round) -> Self {
         let sleeps = round.resources().any(|resource| round.energy(resource).sleeps());
-        let is_foreseen = round.network() == Some(NetworkType::Ideal) && !sleeps;
+        let is_foreseen = round.network() == Some(NetworkType::Ideal) && round.has_root() && !sleeps;
         let is_needed = !is_foreseen && !schedule.problem.goes_on_from_last_plan;
         Self { plans: is_needed.then(|| PerResource::new(round, |resource| round.plan(resource))) }
     }
@@ -63,7 +65,8 @@ struct Entry<'s> {
     booking: &'s Booking,
     /// The position of the next on its resource.
     next: Option<usize>,
-    unfinished_parents: u32,
+    /// Parents and flows.
+    awaited: u32,
     arrival_s: f64,
     times: Forecast,
 }
@@ -87,6 +90,8 @@ struct Run<'s> {
     standing: FxHashMap<TaskId, usize>,
     resources: PerResource<ResourceState>,
     events: Timeline<Event>,
+    /// Only on the `max-min` network. Each has the position of the entry that waits for it.
+    flows: Option<Flows<Option<usize>>>,
     /// The resources whose first entry may be able to go.
     due: Vec<ResourceId>,
 }
@@ -106,8 +111,18 @@ impl<'s> Run<'s> {
             standing: FxHashMap::default(),
             resources: PerResource::new(grid, state),
             events: Timeline::default(),
+            flows: (grid.network() == Some(NetworkType::MaxMin)).then(|| Flows::new(grid.topology().clone())),
             due: grid.resources().collect(),
         };
+        for flows in run.flows.iter_mut().filter(|_| grid.has_root()) {
+            for resource in grid.resources() {
+                let link = plans[resource].link();
+                let backlog_mb = (link.free_s - run.now_s) / link.sending_time(1.0);
+                if backlog_mb > 0.0 && backlog_mb.is_finite() {
+                    flows.send(None, resource, backlog_mb, None, run.now_s);
+                }
+            }
+        }
         let (_, order) = schedule.order_of_placing();
         order.into_iter().for_each(|booking| run.place(booking, schedule));
         for (position, entry) in run.entries.iter_mut().enumerate().rev() {
@@ -129,22 +144,47 @@ impl<'s> Run<'s> {
 
     fn place(&mut self, booking: &'s Booking, schedule: &Schedule) {
         let (grid, problem, &Booking { task, resource, .. }) = (self.grid, &schedule.problem, booking);
-        let link = &mut self.resources[resource].link;
-        let arrival_s = match problem.destinations.get(&task) {
-            // When it will be there is not known, but that is no sooner than on an idle link.
-            Some(&(to, _)) if to == resource => problem
-                .ready_time(task, to, |parent| grid.output_of(parent).and_then(|_| schedule.output(parent))),
-            _ => link.send(grid.transfer_time(task, resource), self.now_s),
-        };
+        let position = self.entries.len();
         let is_awaited = |parent| grid.output_of(parent).is_none() && schedule.output(parent).is_some();
-        let unfinished_parents =
-            grid.parents(task).iter().filter(|edge| is_awaited(edge.task)).count() as u32;
+        let awaited = grid.parents(task).iter().filter(|edge| is_awaited(edge.task)).count() as u32;
         match self.booked.get(task) {
-            Some(_) => self.booked[task] = Some(self.entries.len()),
-            None => _ = self.standing.insert(task, self.entries.len()),
+            Some(_) => self.booked[task] = Some(position),
+            None => _ = self.standing.insert(task, position),
         }
         let times = Forecast { start_s: f64::INFINITY, finish_s: f64::INFINITY };
-        self.entries.push(Entry { booking, next: None, unfinished_parents, arrival_s, times });
+        self.entries.push(Entry { booking, next: None, awaited, arrival_s: self.now_s, times });
+        if problem.destinations.get(&task).is_some_and(|&(to, _)| to == resource) {
+            // When it will be there is not known, but that is no sooner than on an idle link.
+            let output = |parent| grid.output_of(parent).and_then(|_| schedule.output(parent));
+            self.entries[position].arrival_s = problem.ready_time(task, resource, output);
+        } else {
+            self.send(None, grid.task(task).input_mb, position);
+            grid.data_of(task).for_each(|(from, data_mb)| self.send(Some(from), data_mb, position));
+        }
+    }
+
+    /// Sends data `from` a resource, or input, to the entry at `position`.
+    fn send(&mut self, from: Option<ResourceId>, size_mb: f64, position: usize) {
+        let (grid, entry) = (self.grid, &mut self.entries[position]);
+        let to = entry.booking.resource;
+        let link = &mut self.resources[to].link;
+        let seconds = from.map_or(link.transfer_time(size_mb), |from| grid.edge_time(size_mb, from, to));
+        let network = grid.network().filter(|_| from.is_some() || grid.has_root());
+        match (network, &mut self.flows) {
+            (None, _) => entry.arrival_s = later(entry.arrival_s, link.send(seconds, self.now_s)),
+            (_, Some(flows)) if seconds > 0.0 && seconds.is_finite() => {
+                flows.send(from, to, size_mb, Some(position), self.now_s);
+                entry.awaited += 1;
+            }
+            _ => entry.arrival_s = later(entry.arrival_s, self.now_s + seconds),
+        }
+    }
+
+    fn count_down(&mut self, position: usize) {
+        let entry = &mut self.entries[position];
+        entry.awaited -= 1;
+        let to = entry.booking.resource;
+        self.due.extend((self.resources[to].first == Some(position)).then_some(to));
     }
 
     fn position(&self, task: TaskId) -> Option<usize> {
@@ -152,6 +192,7 @@ impl<'s> Run<'s> {
     }
 
     fn finish(mut self, times: &mut PerTask<Forecast>) {
+        let mut arrived = Vec::new();
         while self.now_s < f64::INFINITY {
             while let Some((_, event)) = self.events.pop_until(self.now_s) {
                 self.handle(event);
@@ -161,6 +202,13 @@ impl<'s> Run<'s> {
             (0..self.due.len()).for_each(|index| self.dispatch_what_can_go(self.due[index]));
             self.due.clear();
             self.now_s = self.events.next_time();
+            if let Some(flows) = &mut self.flows
+                && flows.next_time() < self.now_s
+            {
+                self.now_s = flows.next_time();
+                flows.step(|position, _| arrived.extend(position));
+                arrived.drain(..).for_each(|position| self.count_down(position));
+            }
         }
         for entry in self.entries.iter().filter(|entry| self.booked.get(entry.booking.task).is_some()) {
             times[entry.booking.task] = entry.times;
@@ -188,17 +236,12 @@ impl<'s> Run<'s> {
         }
     }
 
-    /// The network's part: when the data of a task that ends now reaches each of its children.
     fn send_output(&mut self, task: TaskId, from: ResourceId) {
         for edge in self.grid.children(task) {
-            let Some(position) = self.position(edge.task) else { continue };
-            let child = &mut self.entries[position];
-            let to = child.booking.resource;
-            let arrival_s =
-                self.resources[to].link.send(self.grid.edge_time(edge.data_mb, from, to), self.now_s);
-            child.arrival_s = later(child.arrival_s, arrival_s);
-            child.unfinished_parents -= 1;
-            self.due.extend((self.resources[to].first == Some(position)).then_some(to));
+            if let Some(position) = self.position(edge.task) {
+                self.send(Some(from), edge.data_mb, position);
+                self.count_down(position);
+            }
         }
     }
 
@@ -208,7 +251,7 @@ impl<'s> Run<'s> {
             let entry = &mut self.entries[position];
             let (task, nodes) = (entry.booking.task, entry.booking.nodes.as_deref());
             let room = self.grid.room_on(task, resource);
-            if entry.unfinished_parents > 0 || !state.free.holds(room) {
+            if entry.awaited > 0 || !state.free.holds(room) {
                 return;
             }
             entry.times = state.plan.enqueue_task(self.grid, task, nodes, later(entry.arrival_s, self.now_s));
