@@ -1,6 +1,7 @@
 # A stream of workflows on an unreliable grid, with estimates that are off.
 # Planners plan again after each failure and outage; the others take each task when it is ready.
-# Look at mean_workflow_s, since the makespan mostly follows the last arrival.
+# Look at mean_workflow_s, since the makespans differ little. Planning ahead gains little here: the three planners
+# are within 7% of `mct`, on either side of it.
 name: workflow-stream
 replications: 10
 resources:

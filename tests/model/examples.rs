@@ -98,6 +98,7 @@ examples! {
     paper_ring,
     planners,
     priorities,
+    shared_links,
     staggered,
     steps,
     tuning,

@@ -253,7 +253,8 @@ fn workflows(bench: &mut Bench) -> Result<()> {
     let machines =
         |count| format!("{{count: {count}, mips: {{uniform: [1000, 4000]}}, bandwidth_mbps: 1000}}");
     let graph = "{type: layered, count: 300, work_mi: {uniform: [2000, 40000]}, ccr: 1}";
-    for (what, network) in [("", ""), (", `ideal` network", IDEAL)] {
+    let shared = (", `max-min` network", "network: {type: max-min}");
+    for (what, network) in [("", ""), (", `ideal` network", IDEAL), shared] {
         let name = format!("`workflow-search`, 300 tasks on 16 machines{what}");
         bench.row(
             &name,

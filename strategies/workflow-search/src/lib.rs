@@ -1,12 +1,17 @@
 //! `workflow-search`: a planner that searches for the shortest schedule on the experiment's own network.
 //!
 //! It starts from the best of the four list rules. It then anneals on a quick model in which transfers never meet,
-//! and where that model proves wrong, on replays of whole schedules. Only a replay decides which schedule is kept.
+//! and where that proves wrong, on a model that books links and on replays of whole schedules. Only a replay decides
+//! which schedule is kept.
 
 mod budget;
+mod clusters;
+mod graph;
 mod judge;
 mod lanes;
+mod links;
 mod mapping;
+mod model;
 mod refine;
 mod search;
 
@@ -16,6 +21,7 @@ use formic_core::planning::Schedule;
 use formic_core::prelude::*;
 use formic_planners::Heft;
 
+use crate::graph::Graph;
 use crate::judge::Judge;
 
 /// Plans workflows ahead, and searches for the schedule that ends them soonest on the experiment's own network.
@@ -54,7 +60,8 @@ impl AllocationStrategy for WorkflowSearch {
             let new = tasks.iter().filter(|&&task| earlier(task).is_none()).count();
             self.searches += 1;
             let steps = budget::steps(*self.effort, tasks.len(), new, self.searches);
-            let mut judge = Judge::new(&schedule, round);
+            let graph = Graph::new(&schedule);
+            let mut judge = Judge::new(&schedule, &graph, round);
             if new < tasks.len() {
                 judge.consider(mapping::as_before(&schedule, earlier));
             }

@@ -1,6 +1,6 @@
 //! What the searches change: an order of the tasks, parents first, and a resource for each.
 
-use formic_core::planning::Schedule;
+use formic_core::planning::{Booking, Schedule};
 use formic_core::prelude::*;
 
 pub type Mapping = Vec<(TaskId, ResourceId)>;
@@ -31,10 +31,15 @@ pub fn as_before<'a>(
 ) -> Schedule<'a> {
     let mut schedule = empty.clone();
     for task in empty.by_rank(|task| earlier(task).map_or(f64::NEG_INFINITY, |(_, start_s)| -start_s)) {
-        schedule.book(match earlier(task).filter(|&(resource, _)| empty.candidates(task).has(resource)) {
-            Some((resource, _)) => schedule.earliest_slot(task, resource),
-            None => schedule.earliest_finish(task),
-        });
+        schedule.book(slot_at_home(&schedule, task, earlier(task).map(|(resource, _)| resource)));
     }
     schedule
+}
+
+/// The earliest slot on `home` if that is a candidate, and otherwise the one that ends first.
+pub fn slot_at_home(schedule: &Schedule, task: TaskId, home: Option<ResourceId>) -> Booking {
+    match home.filter(|&home| schedule.candidates(task).has(home)) {
+        Some(home) => schedule.earliest_slot(task, home),
+        None => schedule.earliest_finish(task),
+    }
 }

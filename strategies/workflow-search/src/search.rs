@@ -2,59 +2,147 @@
 
 use formic_core::prelude::*;
 
+use crate::clusters::{Clustering, MOST_CLUSTERINGS};
 use crate::judge::Judge;
-use crate::lanes::{Annealer, Model};
-use crate::{mapping, refine};
+use crate::lanes::Annealer;
+use crate::links::Links;
+use crate::mapping::{self, Mapping};
+use crate::model::Model;
+use crate::refine::{Evaluator, Refiner, Solution};
 
 /// Short searches that each begin this far along the cooling. Below 0 is hotter than a long search ever gets.
 const PROBES: [f64; 6] = [0.0, -0.2, -0.4, 0.0, -0.3, -0.7];
 const PROBE_SHARE: f64 = 0.05;
 /// The long search and the last polish: their shares, and the stretches of the cooling that they cover.
 const FINISH: [(f64, [f64; 2]); 2] = [(0.65, [0.2, 1.1]), (0.05, [0.9, 1.6])];
-/// The model is trusted if a replay comes within this fraction of what it has promised.
+/// The lanes are trusted if a replay comes within this fraction of what they have promised.
 const TRUST: f64 = 0.002;
-/// Where transfers meet, the model is tried with all of them taking this many times as long.
-const STRETCHES: [f64; 5] = [2.0, 4.0, 8.0, 16.0, 64.0];
+
+/// Where transfers meet, lanes are tried with transfers that take this many times as long, and have this price.
+const CONGESTIONS: [(f64, f64); 4] = [(1.0, 0.5), (2.0, 0.1), (2.0, 1.0), (4.0, 0.3)];
+/// The rounds of a race between starts: how many take part, and the share of each.
+const RACE: [(usize, f64); 2] = [(4, 0.05), (2, 0.08)];
+/// The searches on links that follow it: their shares, and their [warmth](Refiner::run).
+const AFTER_RACE: [(f64, f64); 3] = [(0.12, 1.0), (0.11, 0.3), (0.1, 0.1)];
+const WARMTH_ON_REPLAYS: f64 = 0.2;
 
 /// Gives `judge` better schedules, for about this many `steps`.
 pub fn improve(judge: &mut Judge, steps: u64, rng: &mut Rng) {
-    if judge.is_content() {
+    if judge.is_content() || steps < judge.steps {
         return;
     }
-    let Some(mut model) = Model::new(judge.empty, judge.now_s, steps / 4) else {
-        return refine::anneal(judge, steps, rng);
-    };
-    let mut search = LaneSearch { judge, rng, steps, steps_left: steps - model.cost() };
-    if search.anneal(&model, PROBE_SHARE, [PROBES[0], 1.1]) {
-        PROBES[1..].iter().for_each(|&from| _ = search.anneal(&model, PROBE_SHARE, [from, 1.1]));
-        FINISH.iter().for_each(|&(share, cooling)| _ = search.anneal(&model, share, cooling));
-        return;
+    let model = Model::new(judge.graph, judge.empty, judge.now_s, steps / 4);
+    let steps_left = steps - model.as_ref().map_or(0, Model::cost);
+    let mut search = Search { judge, rng, clusterings: Vec::new(), steps, steps_left };
+    if let Some(model) = &model {
+        if search.on_lanes(model, PROBE_SHARE, [PROBES[0], 1.1], 0.0) {
+            PROBES[1..].iter().for_each(|&from| _ = search.on_lanes(model, PROBE_SHARE, [from, 1.1], 0.0));
+            FINISH.iter().for_each(|&(share, cooling)| _ = search.on_lanes(model, share, cooling, 0.0));
+            return;
+        }
+        if let Some(mut links) = Links::new(model, search.judge.empty.grid()) {
+            search.with_contention(model, &mut links);
+        }
     }
-    for stretch in STRETCHES.into_iter().filter(|_| search.judge.replay.may_differ()).collect::<Vec<_>>() {
-        model.stretch_transfers(stretch);
-        search.anneal(&model, PROBE_SHARE / 2.0, [0.0, 1.1]);
-    }
-    refine::anneal(search.judge, search.steps_left, search.rng);
+    search.on_replays();
 }
 
-struct LaneSearch<'j, 's, 'a> {
+struct Search<'j, 's, 'a> {
     judge: &'j mut Judge<'s, 'a>,
     rng: &'j mut Rng,
+    clusterings: Vec<Clustering>,
     steps: u64,
     steps_left: u64,
 }
 
-impl LaneSearch<'_, '_, '_> {
-    /// Anneals from the best schedule. Says whether `model` has foreseen the makespan of what it found.
-    fn anneal(&mut self, model: &Model, share: f64, cooling: [f64; 2]) -> bool {
-        if self.judge.is_content() {
-            return true;
+impl Search<'_, '_, '_> {
+    /// Races the best that lanes can find against starts from clusters, and goes on with the winner.
+    fn with_contention(&mut self, model: &Model, links: &mut Links) {
+        self.on_congested_lanes(model, 0.03, 0.0);
+        let mut field = vec![self.best()];
+        field.extend(self.cluster_starts(links, model.resources.len()));
+        for (count, share) in RACE {
+            let runs = field.iter().take(count).filter_map(|start| self.on_links(links, start, share, 1.0));
+            let mut found = Vec::from_iter(runs);
+            found.sort_by_key(|&(makespan_s, _)| Score(makespan_s));
+            field = found.into_iter().map(|(_, mapping)| mapping).collect();
         }
+        self.on_congested_lanes(model, 0.015, 0.2);
+        for (share, warmth) in AFTER_RACE {
+            self.on_links(links, &self.best(), share, warmth);
+        }
+    }
+
+    fn best(&self) -> Mapping {
+        mapping::of(&self.judge.best)
+    }
+
+    /// The steps for a stage that is to have this `share`, unless they are fewer than judging its result takes.
+    fn take(&mut self, share: f64) -> Option<u64> {
         let steps = self.steps_left.min((self.steps as f64 * share) as u64);
+        if steps < self.judge.steps || self.judge.is_content() {
+            return None;
+        }
         self.steps_left -= steps;
-        let (found, promised_s) =
-            Annealer::new(model, &mapping::of(&self.judge.best)).run(steps, cooling, self.rng);
-        let (makespan_s, _) = self.judge.consider(mapping::book(self.judge.empty, &found, true));
-        (makespan_s - promised_s).abs() <= TRUST * promised_s
+        Some(steps)
+    }
+
+    /// Has `found` replayed, and gives its makespan.
+    fn judge(&mut self, found: &Mapping) -> f64 {
+        let mut solution = Solution::new(self.judge.graph, found);
+        self.steps_left = self.steps_left.saturating_sub(self.judge.evaluate(&mut solution));
+        solution.makespan()
+    }
+
+    /// Anneals from the best schedule. Says whether `model` has foreseen the makespan of what it found.
+    fn on_lanes(&mut self, model: &Model, share: f64, cooling: [f64; 2], price: f64) -> bool {
+        let Some(steps) = self.take(share) else { return false };
+        let (found, promised_s) = Annealer::new(model, &self.best()).run(steps, cooling, price, self.rng);
+        (self.judge(&found) - promised_s).abs() <= TRUST * promised_s
+    }
+
+    fn on_congested_lanes(&mut self, model: &Model, share: f64, from: f64) {
+        for (stretch, price) in CONGESTIONS {
+            self.on_lanes(&model.stretched(stretch), share, [from, 1.1], price);
+        }
+    }
+
+    /// A mapping for each clustering, the most promising first; none if they would take more steps than are left.
+    fn cluster_starts(&mut self, links: &mut Links, resources: usize) -> Vec<Mapping> {
+        let Judge { empty, graph, steps, .. } = *self.judge;
+        let each = 2 * (steps + (graph.tasks.len() * resources) as u64);
+        if self.judge.is_content() || each * MOST_CLUSTERINGS as u64 > self.steps_left {
+            return Vec::new();
+        }
+        self.clusterings = Clustering::all(empty, graph, resources);
+        let rank = empty.upward_ranks(|task| empty.mean_run_time(task), |edge| empty.mean_edge_time(edge));
+        let order = empty.by_rank(|task| rank[task]);
+        let mut starts = Vec::from_iter(self.clusterings.iter().map(|clustering| {
+            let mut solution = Solution::new(graph, &clustering.mapping(empty, graph, &order));
+            self.steps_left = self.steps_left.saturating_sub(each + links.evaluate(&mut solution));
+            solution
+        }));
+        starts.sort_by_cached_key(|solution| Score(solution.makespan()));
+        starts.iter().map(|solution| solution.mapping(graph)).collect()
+    }
+
+    /// Anneals from `start`. Gives what it found, after its real makespan.
+    fn on_links(
+        &mut self,
+        links: &mut Links,
+        start: &Mapping,
+        share: f64,
+        warmth: f64,
+    ) -> Option<(f64, Mapping)> {
+        let steps = self.take(share)?;
+        let refiner = Refiner::new(self.judge.empty, self.judge.graph, &self.clusterings, start);
+        let found = refiner.run(links, steps, warmth, self.rng);
+        Some((self.judge(&found), found))
+    }
+
+    fn on_replays(&mut self) {
+        let Some(steps) = self.take(1.0) else { return };
+        let refiner = Refiner::new(self.judge.empty, self.judge.graph, &self.clusterings, &self.best());
+        refiner.run(self.judge, steps, WARMTH_ON_REPLAYS, self.rng);
     }
 }

@@ -67,3 +67,13 @@ impl Table {
         Arc::new(Self { channels, routes })
     }
 }
+
+/// Puts the resources of `case` in zones, or on listed routes.
+pub fn with_random_routes(case: Case, rng: &mut Rng) -> Case {
+    let count = case.instance.grid().resource_count();
+    if rng.chance(0.3) {
+        return case.on_platform(|platform| platform.with_routes(Table::random(count, rng)));
+    }
+    let zones = [zone("a", 1.0, 0.5, None), zone("b", 3.0, 0.0, Some("a")), zone("c", 2.0, 0.25, None)];
+    in_zones(case, &zones, &Vec::from_iter((0..count).map(|_| rng.pick(&["", "a", "b", "c"]).unwrap())))
+}

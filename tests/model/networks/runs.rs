@@ -10,15 +10,10 @@ fn routed(seed: u64) -> Case {
     let rng = &mut Seed::from(seed).rng(Stream::Workload);
     let case = if rng.chance(0.2) { Case::on_nodes(seed) } else { Case::generated(seed) };
     let case = if rng.chance(0.7) { case.with_workflows(seed) } else { case };
-    let count = case.instance.grid().resource_count();
     let network =
         rng.pick(&[None, Some(NetworkType::Ideal), Some(NetworkType::MaxMin), Some(NetworkType::MaxMin)]);
     let case = case.on_platform(|platform| platform.with_network(network.unwrap()));
-    if rng.chance(0.3) {
-        return case.on_platform(|platform| platform.with_routes(Table::random(count, rng)));
-    }
-    let zones = [zone("a", 1.0, 0.5, None), zone("b", 3.0, 0.0, Some("a")), zone("c", 2.0, 0.25, None)];
-    in_zones(case, &zones, &Vec::from_iter((0..count).map(|_| rng.pick(&["", "a", "b", "c"]).unwrap())))
+    with_random_routes(case, rng)
 }
 
 /// Assigns the pair of task and candidate that `choose` picks from each task's best, asking for every forecast anew.

@@ -14,11 +14,12 @@ use crate::support::*;
 
 const LIST_RULES: [&str; 4] = ["heft", "cpop", "peft", "dls"];
 const IDEAL: Option<NetworkType> = Some(NetworkType::Ideal);
+const MAX_MIN: Option<NetworkType> = Some(NetworkType::MaxMin);
 
 /// The tasks of `case`, joined by `edges` with their megabytes, on this `network`.
 fn joined(case: Case, edges: &[(usize, usize, f64)], network: Option<NetworkType>) -> Case {
     let case = case.joined(&Vec::from_iter(edges.iter().map(|&(from, to, mb)| (from as u32, to as u32, mb))));
-    if network == IDEAL { case.on_ideal_network() } else { case }
+    case.on_platform(|platform| platform.with_network(network))
 }
 
 /// Machines of one core, between which a megabyte takes a second.
@@ -99,6 +100,13 @@ fn foreseeable(seed: u64, network: Option<NetworkType>, is_batch: bool) -> Case 
     });
     let edges = random_edges(case.instance.workload().len(), rng);
     joined(case, &edges, network)
+}
+
+/// A [`foreseeable`] batch, every other time in zones or on listed routes.
+fn routed_batch(seed: u64, network: Option<NetworkType>) -> Case {
+    let case = foreseeable(seed / 2, network, true);
+    let rng = &mut Seed::from(seed).rng(Stream::Workload);
+    if seed.is_multiple_of(2) { case } else { crate::networks::with_random_routes(case, rng) }
 }
 
 fn makespan(case: &Case) -> f64 {

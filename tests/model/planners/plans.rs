@@ -68,9 +68,11 @@ fn with_true_estimates_on_the_ideal_network_the_run_equals_the_plan() {
 }
 
 #[test]
-fn a_batch_runs_as_its_replay_where_links_take_turns() {
-    let batch = |seed| foreseeable(seed, None, true);
-    assert!((0..900).map(|seed| assert_foreseen(batch(seed), seed, at_random)).sum::<usize>() > 10_000);
+fn a_batch_runs_as_its_replay_on_every_network() {
+    for network in [None, IDEAL, MAX_MIN] {
+        let tasks = (0..1800).map(|seed| assert_foreseen(routed_batch(seed, network), seed, at_random));
+        assert!(tasks.sum::<usize>() > 20_000);
+    }
 }
 
 #[test]

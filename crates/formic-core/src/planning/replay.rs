@@ -11,10 +11,15 @@ use crate::model::{Link, NetworkType};
 use crate::time::later;
 use crate::{BuildPlan, Flows, Forecast, Grid, Plan, ResourceId, Room, Round, TaskId};
 
+/// On the `max-min` network, only the last this many standing placements compete for links. Flows are slow to follow,
+/// and an overloaded stream has thousands in each round.
+const MOST_COMPETING: usize = 256;
+
 /// Tells how the schedules of one round would run if all estimates were true, with transfers that get in each
 /// other's way and nodes that have to wake.
 ///
-/// Of transfers that are already under way, it knows only for how long they keep each resource's link busy.
+/// Of transfers that are already under way, it knows only for how long they keep each resource's link busy. On
+/// the `max-min` network, data for all but the last 256 standing placements takes as long as on an idle route.
 #[derive(Clone, Debug)]
 pub struct Replay {
     /// What is already running. Absent if a schedule's own times are the answer.
@@ -67,6 +72,8 @@ struct Entry<'s> {
     next: Option<usize>,
     /// Parents and flows.
     awaited: u32,
+    /// Whether its data would be sent as flows.
+    competes: bool,
     arrival_s: f64,
     times: Forecast,
 }
@@ -152,7 +159,9 @@ impl<'s> Run<'s> {
             None => _ = self.standing.insert(task, position),
         }
         let times = Forecast { start_s: f64::INFINITY, finish_s: f64::INFINITY };
-        self.entries.push(Entry { booking, next: None, awaited, arrival_s: self.now_s, times });
+        let competes =
+            self.booked.get(task).is_some() || self.standing.len() + MOST_COMPETING > problem.standing.len();
+        self.entries.push(Entry { booking, next: None, awaited, competes, arrival_s: self.now_s, times });
         if problem.destinations.get(&task).is_some_and(|&(to, _)| to == resource) {
             // When it will be there is not known, but that is no sooner than on an idle link.
             let output = |parent| grid.output_of(parent).and_then(|_| schedule.output(parent));
@@ -172,7 +181,7 @@ impl<'s> Run<'s> {
         let network = grid.network().filter(|_| from.is_some() || grid.has_root());
         match (network, &mut self.flows) {
             (None, _) => entry.arrival_s = later(entry.arrival_s, link.send(seconds, self.now_s)),
-            (_, Some(flows)) if seconds > 0.0 && seconds.is_finite() => {
+            (_, Some(flows)) if entry.competes && seconds > 0.0 && seconds.is_finite() => {
                 flows.send(from, to, size_mb, Some(position), self.now_s);
                 entry.awaited += 1;
             }

@@ -2,11 +2,11 @@
 
 use formic_core::prelude::*;
 
-use super::model::Model;
 use super::moves::Heat;
 use super::sweep::{Node, State, Sweep};
 use crate::budget::between;
 use crate::mapping::Mapping;
+use crate::model::Model;
 
 /// From 0 to 1 of the cooling: the softness as a share of the makespan, and the temperature.
 const SOFTNESS: [f64; 2] = [0.02, 0.001];
@@ -27,13 +27,13 @@ impl<'m> Annealer<'m> {
         let (mut nodes, mut order) = (vec![Node::default(); mapping.len() + 1], Vec::new());
         let mut ends_s = vec![0.0f64; model.columns.len()];
         for &(task, resource) in mapping {
-            let task = model.tasks.partition_point(|&other| other < task) as u32;
+            let task = model.graph.number(task);
             let column = model.resources.position(resource).expect("a candidate has a column") as u32;
             let first = model.columns.partition_point(|&other| other < column);
             let lanes = (first..ends_s.len()).take_while(|&lane| model.columns[lane] == column);
             let lane = lanes.min_by_key(|&lane| Score(ends_s[lane])).expect("a resource has a lane");
             let (cell, routes) = (model.cell(task, column), model.routes(column));
-            let arrivals = model.parents.of(task).iter().map(|arc| {
+            let arrivals = model.graph.parents.of(task).iter().map(|arc| {
                 let parent = &nodes[arc.task as usize];
                 parent.path_s + routes[parent.column as usize].time(arc)
             });
@@ -47,11 +47,12 @@ impl<'m> Annealer<'m> {
         Self(Sweep::new(model, State { nodes, order, is_forward: false, makespan_s }))
     }
 
-    /// Goes through this stretch of the cooling. Gives the best mapping that it has met, and its makespan.
-    pub fn run(self, steps: u64, [from, to]: [f64; 2], rng: &mut Rng) -> (Mapping, f64) {
+    /// Goes through this stretch of the cooling. Gives the best mapping that it has met, and its makespan. If transfers
+    /// have a [`price`](Heat::price), the makespan is not all that counts, and it gives the last.
+    pub fn run(self, steps: u64, [from, to]: [f64; 2], price: f64, rng: &mut Rng) -> (Mapping, f64) {
         let Self(mut sweep) = self;
         let (model, mut best) = (sweep.model, sweep.state.clone());
-        let sweeps = steps as f64 / (STEPS_PER_TASK * model.tasks.len() as f64);
+        let sweeps = steps as f64 / (STEPS_PER_TASK * model.graph.tasks.len() as f64);
         let from = to + (from - to) * (sweeps / FEWEST_SWEEPS).sqrt().min(1.0);
         while sweep.steps < steps && best.makespan_s > 0.0 {
             let progress = from + (to - from) * sweep.steps as f64 / steps as f64;
@@ -59,9 +60,10 @@ impl<'m> Annealer<'m> {
             let heat = Heat {
                 softness_s: scale_s * between(SOFTNESS, progress),
                 temperature: between(TEMPERATURE, progress),
+                price,
             };
             sweep.run(Some(heat), rng.chance(TIED), rng);
-            if sweep.state.makespan_s < best.makespan_s {
+            if price > 0.0 || sweep.state.makespan_s < best.makespan_s {
                 best.clone_from(&sweep.state);
             }
         }
@@ -72,7 +74,7 @@ impl<'m> Annealer<'m> {
         let mut order = std::mem::take(&mut sweep.swept);
         order.sort_by_key(|&task| Score(sweep.node(task).start_s));
         let place =
-            |task: u32| (model.tasks[task as usize], model.resources[sweep.node(task).column as usize]);
+            |task: u32| (model.graph.tasks[task as usize], model.resources[sweep.node(task).column as usize]);
         (order.into_iter().map(place).collect(), sweep.state.makespan_s)
     }
 }

@@ -17,9 +17,7 @@
 //! mirror image, where the two sides have changed roles.
 
 mod annealer;
-mod model;
 mod moves;
 mod sweep;
 
 pub use annealer::Annealer;
-pub use model::Model;

@@ -27,6 +27,8 @@ pub struct Heat {
     pub softness_s: f64,
     /// The temperature, as a share of the charge for a critical path.
     pub temperature: f64,
+    /// A second of any transfer is charged like this many seconds of a critical path, since it holds up others.
+    pub price: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -113,6 +115,25 @@ impl Sweep<'_> {
         self.lanes[lane as usize].end_s + seconds + self.node(next).path_s
     }
 
+    /// How much longer the transfers of `block` would take in all if it changed places with `other`, on `lane`.
+    #[inline(always)]
+    fn more_traffic(&mut self, block: &Block, lane: u32, other: &Block) -> f64 {
+        let (there, mut more_s) = (self.model.routes(self.model.columns[lane as usize]), 0.0);
+        for &task in block.tasks() {
+            let here = self.model.routes(self.node(task).column);
+            for arcs in [self.parents.of(task), self.children.of(task)] {
+                for arc in arcs {
+                    if !block.tasks().contains(&arc.task) && !other.tasks().contains(&arc.task) {
+                        let column = self.node(arc.task).column as usize;
+                        more_s += there[column].time(arc) - here[column].time(arc);
+                    }
+                }
+                self.steps += arcs.len() as u64;
+            }
+        }
+        more_s
+    }
+
     /// Tries moves of `task`, which is first on its lane. Says whether one was accepted, and its tasks swept.
     #[inline]
     fn try_moves(&mut self, task: u32, heat: Heat, rng: &mut Rng) -> bool {
@@ -154,9 +175,17 @@ impl Sweep<'_> {
             let theirs = self
                 .block(self.lanes[lane as usize].front, if below(ONE_WAY) == 0 { 0 } else { their_units });
             let our_path_s = later(path_s, self.present_path(&ours.tasks()[1..], home));
-            let limit = charge(our_path_s) + charge(self.present_path(theirs.tasks(), lane)) + allowance;
-            let least_here = charge(self.least_path(&theirs, home, ours.next));
-            if least_here + charge(self.least_path(&ours, lane, theirs.next)) > limit {
+            let mut limit = charge(our_path_s) + charge(self.present_path(theirs.tasks(), lane)) + allowance;
+            if heat.price > 0.0 {
+                let more_s =
+                    self.more_traffic(&ours, lane, &theirs) + self.more_traffic(&theirs, home, &ours);
+                limit -= heat.price * more_s * per_s;
+            }
+            let least_s =
+                [self.least_path(&theirs, home, ours.next), self.least_path(&ours, lane, theirs.next)];
+            let least_here = charge(least_s[0]);
+            // Charges have a ceiling, so they alone would not keep a task on its candidates.
+            if least_here + charge(least_s[1]) > limit || least_s.contains(&f64::INFINITY) {
                 continue;
             }
             let there = charge(self.path_through(ours.tasks(), lane, theirs.next));

@@ -3,7 +3,8 @@
 use formic_core::collections::later;
 use formic_core::prelude::*;
 
-use super::model::{Arcs, Model};
+use crate::graph::{Arcs, Graph};
+use crate::model::Model;
 
 /// The steps that sweeping a task and trying it somewhere cost, besides those for its edges.
 const STEPS_TO_TAKE: usize = 14;
@@ -47,7 +48,7 @@ pub struct State {
 }
 
 pub struct Sweep<'m> {
-    pub model: &'m Model,
+    pub model: &'m Model<'m>,
     pub state: State,
     pub lanes: Vec<Lane>,
     pub parents: &'m Arcs,
@@ -69,8 +70,8 @@ impl<'m> Sweep<'m> {
             model,
             state,
             lanes: vec![Lane::default(); model.columns.len()],
-            parents: &model.parents,
-            children: &model.children,
+            parents: &model.graph.parents,
+            children: &model.graph.children,
             swept: Vec::new(),
             steps: 0,
             releases_before: 1.0,
@@ -87,8 +88,8 @@ impl<'m> Sweep<'m> {
 
     /// Puts the cut before all tasks.
     pub fn begin(&mut self, ties_chains: bool, rng: &mut Rng) {
-        let (Model { parents, children, .. }, State { nodes, order, is_forward, .. }) =
-            (self.model, &mut self.state);
+        let (Graph { parents, children, .. }, State { nodes, order, is_forward, .. }) =
+            (self.model.graph, &mut self.state);
         (self.parents, self.children) = if *is_forward { (parents, children) } else { (children, parents) };
         (self.releases_before, self.key_weights) = (f64::from(*is_forward), [rng.unit(), rng.unit()]);
         self.lanes.fill(Lane { front: order.len() as u32, ..Lane::default() });

@@ -1,20 +1,15 @@
-//! The round's problem in flat tables. Tasks are numbered in task order, and resources by *column*.
+//! The round's run times and routes in flat tables. Resources are numbered by *column*.
 
 use formic_core::planning::Schedule;
 use formic_core::prelude::*;
 
+use crate::graph::{Arc, Graph};
+
 /// The steps that one entry of a table costs, and the most entries that are worth their memory.
 const STEPS_PER_ENTRY: u64 = 12;
 const MOST_ENTRIES: u64 = 1 << 24;
-
-/// An edge, seen from one of its ends.
-#[derive(Clone, Copy)]
-pub struct Arc {
-    pub task: u32,
-    /// 1 if it has data and so pays latency, and otherwise 0.
-    latencies: f32,
-    data_mb: f64,
-}
+/// The seconds that stand for a missing route, since infinity times no data is no number.
+const NEVER_S: f64 = 1e15;
 
 #[derive(Clone, Copy)]
 pub struct Route {
@@ -38,51 +33,22 @@ pub struct Cell {
     pub release_s: f64,
 }
 
-/// Each task's edges in one direction.
-pub struct Arcs {
-    starts: Vec<u32>,
-    arcs: Vec<Arc>,
-}
-
-impl Arcs {
-    fn new<I: Iterator<Item = Edge>>(tasks: &[TaskId], edges: impl Fn(TaskId) -> I) -> Self {
-        let (mut starts, mut arcs) = (vec![0], Vec::new());
-        for &task in tasks {
-            arcs.extend(edges(task).map(|Edge { task, data_mb, .. }| Arc {
-                task: tasks.partition_point(|&other| other < task) as u32,
-                latencies: (data_mb > 0.0).into(),
-                data_mb,
-            }));
-            starts.push(arcs.len() as u32);
-        }
-        Self { starts, arcs }
-    }
-
-    #[inline(always)]
-    pub fn of(&self, task: u32) -> &[Arc] {
-        &self.arcs[self.starts[task as usize] as usize..self.starts[task as usize + 1] as usize]
-    }
-}
-
-pub struct Model {
-    pub tasks: Vec<TaskId>,
+#[derive(Clone)]
+pub struct Model<'g> {
+    pub graph: &'g Graph,
     pub resources: Candidates,
-    pub parents: Arcs,
-    pub children: Arcs,
     /// The column of each lane. Those of one resource are neighbours.
     pub columns: Vec<u32>,
     /// The run time of the task that a random second of work belongs to, on average and at best.
     pub typical_s: f64,
     cells: Vec<Cell>,
     routes: Vec<Route>,
-    stretch: f64,
 }
 
-impl Model {
+impl<'g> Model<'g> {
     /// `None` if it would take more than these `steps` to build. Times count from `now_s`.
-    pub fn new(schedule: &Schedule, now_s: f64, steps: u64) -> Option<Self> {
-        let (grid, mut tasks) = (schedule.grid(), schedule.tasks().to_vec());
-        tasks.sort_unstable();
+    pub fn new(graph: &'g Graph, schedule: &Schedule, now_s: f64, steps: u64) -> Option<Self> {
+        let (grid, tasks) = (schedule.grid(), &graph.tasks);
         let resources = Candidates::union(tasks.iter().map(|&task| schedule.candidates(task)));
         let entries = ((tasks.len() + resources.len()) * resources.len()) as u64;
         if entries > MOST_ENTRIES.min(steps / STEPS_PER_ENTRY) {
@@ -95,10 +61,12 @@ impl Model {
             },
             false => Cell { seconds: f64::INFINITY, release_s: 0.0 },
         };
-        let route = |from, to| {
-            // A transfer of no data would have no latency either.
-            let latency_s = grid.edge_time(f64::MIN_POSITIVE.sqrt(), from, to);
-            Route { latency_s, s_per_mb: (grid.edge_time(1e6, from, to) - latency_s) / 1e6 }
+        let route = |from, to| match (from != to).then(|| grid.route(from, to)) {
+            Some(link) => Route {
+                latency_s: link.latency_s.min(NEVER_S),
+                s_per_mb: link.sending_time(1.0).min(NEVER_S),
+            },
+            None => Route { latency_s: 0.0, s_per_mb: 0.0 },
         };
         let cells =
             Vec::from_iter(tasks.iter().flat_map(|&task| resources.iter().map(move |&on| cell(task, on))));
@@ -117,17 +85,7 @@ impl Model {
         let columns = (0..).zip(resources.iter());
         let columns =
             columns.flat_map(|(column, &on)| vec![column; lanes(on).clamp(1, tasks.len())]).collect();
-        Some(Self {
-            parents: Arcs::new(&tasks, |task| schedule.parents(task)),
-            children: Arcs::new(&tasks, |task| schedule.children(task)),
-            typical_s: squares / work_s,
-            stretch: 1.0,
-            tasks,
-            resources,
-            columns,
-            cells,
-            routes,
-        })
+        Some(Self { graph, typical_s: squares / work_s, resources, columns, cells, routes })
     }
 
     /// The steps that it took to build.
@@ -135,10 +93,11 @@ impl Model {
         (self.cells.len() + self.routes.len()) as u64 * STEPS_PER_ENTRY
     }
 
-    /// Lets data take `stretch` times as long as on an idle route.
-    pub fn stretch_transfers(&mut self, stretch: f64) {
-        let factor = stretch / std::mem::replace(&mut self.stretch, stretch);
-        self.routes.iter_mut().for_each(|route| route.s_per_mb *= factor);
+    /// The same if data took `stretch` times as long as on an idle route.
+    pub fn stretched(&self, stretch: f64) -> Self {
+        let mut model = self.clone();
+        model.routes.iter_mut().for_each(|route| route.s_per_mb *= stretch);
+        model
     }
 
     #[inline(always)]
@@ -146,7 +105,7 @@ impl Model {
         self.cells[task as usize * self.resources.len() + column as usize]
     }
 
-    /// The routes between one column and each, which are taken to be the same both ways.
+    /// The routes to one column from each. Lanes take them to be the same both ways.
     #[inline(always)]
     pub fn routes(&self, column: u32) -> &[Route] {
         &self.routes[column as usize * self.resources.len()..][..self.resources.len()]
