@@ -76,6 +76,16 @@ fn shared_cores_take_a_task_after_an_end_that_rounding_put_past_an_outage() {
 }
 
 #[test]
+fn an_end_at_the_very_limit_of_rounding_after_an_outage_stops_no_run() {
+    for (seconds, latency_s) in [(10.0, 1e-9), (1e4, 1e-6), (5e5, 5e-5), (1e6, 1e-4)] {
+        let unused = ResourceSpec { class: "other".into(), ..down_in(&[[seconds, 2.0 * seconds]]) };
+        let case =
+            Case::new(&[ResourceSpec { latency_s, ..cores(1) }, unused], &[input(1.0, task(0.0, seconds))]);
+        assert_close(finishes(&case.run()), [seconds]);
+    }
+}
+
+#[test]
 fn no_round_falls_between_an_outage_and_an_outcome_that_rounding_puts_before_it() {
     let tasks = [task(0.0, 0.7), task(0.0, 0.1), input(1.0, task(0.0, 1.0))];
     for dispatcher in ["space-shared", "time-shared"] {

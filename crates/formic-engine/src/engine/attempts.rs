@@ -222,8 +222,11 @@ fn is_just_before(time_s: f64, fault_s: f64) -> bool {
 
 /// Puts back to `now_s` the times of an outcome that lie past it by rounding alone.
 pub(super) fn round_to(now_s: f64, outcome: &mut Outcome) {
-    let round =
-        |time_s: f64, to_s: f64| if (time_s - to_s).abs() <= rounding_error(now_s) { to_s } else { time_s };
+    // The error is added as it is for the dispatcher's deadline, since a difference would round another way.
+    let error_s = rounding_error(now_s);
+    let round = |time_s: f64, to_s: f64| {
+        if (to_s - error_s..=to_s + error_s).contains(&time_s) { to_s } else { time_s }
+    };
     outcome.start_s = outcome.start_s.map(|start_s| start_s.min(round(start_s, now_s)));
     outcome.finish_s = round(outcome.finish_s, now_s);
     outcome.run_time_s = outcome.run_time_s.max(round(outcome.run_time_s, 0.0));
