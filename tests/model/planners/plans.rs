@@ -76,6 +76,17 @@ fn a_batch_runs_as_its_replay_on_every_network() {
 }
 
 #[test]
+fn a_replay_lets_nodes_wake_side_by_side() {
+    use formic::core::model::ResourceSpec;
+    let asleep = ResourceSpec { nodes: 3, sleep_after_s: Some(1.0), wake_s: 5.0, ..cores(1) };
+    for network in [None, IDEAL, MAX_MIN] {
+        let case =
+            joined(Case::new(std::slice::from_ref(&asleep), &[task(0.0, 10.0); 4]), &[(0, 3, 1.0)], network);
+        assert_eq!(assert_foreseen(case, 0, |schedule, _| by_length(schedule)), 4);
+    }
+}
+
+#[test]
 fn an_overloaded_stream_still_fills_gaps_and_runs_as_planned() {
     // A pair is a narrow task and then one that takes both cores. The next pair's narrow task fits beside the first.
     let pair = |at| [task(f64::from(at) / 4096.0, 1.0), wide(f64::from(at) / 4096.0, 1.0, 2)];

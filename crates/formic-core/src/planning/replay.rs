@@ -265,9 +265,11 @@ impl<'s> Run<'s> {
             }
             entry.times = state.plan.enqueue_task(self.grid, task, nodes, later(entry.arrival_s, self.now_s));
             (state.free, state.first) = (state.free - room, entry.next);
-            state.is_waiting = entry.times.start_s > self.now_s;
+            // The next may go while this one's nodes wake.
+            let placed_s = state.plan.profile().start_s();
+            state.is_waiting = placed_s > self.now_s;
             match state.is_waiting {
-                true => self.events.push(entry.times.start_s, Event::Start(position)),
+                true => self.events.push(placed_s, Event::Start(position)),
                 false => self.events.push(entry.times.finish_s, Event::End(task, resource)),
             }
         }
