@@ -63,6 +63,22 @@ fn tasks_of_no_length_stay_behind_their_parents_at_times_that_are_not_round() {
 }
 
 #[test]
+fn it_keeps_to_candidates_where_routes_differ_widely_by_direction() {
+    for seed in 0..200 {
+        let case = Case::generated(seed).edited(|resources, tasks| {
+            resources.iter_mut().for_each(|spec| (spec.mtbf_s, spec.mttr_s) = (None, None));
+            tasks.push(task(0.0, 1.0));
+            tasks.iter_mut().for_each(|task| task.submit_s = 0.0);
+        });
+        let rng = &mut Seed::from(seed).rng(Stream::Platform);
+        let mut edges = random_edges(case.instance.workload().len(), rng);
+        edges.iter_mut().for_each(|edge| edge.2 *= rng.pick(&[1.0, 1000.0]).unwrap());
+        let case = crate::networks::with_random_routes(joined(case, &edges, MAX_MIN), rng);
+        assert!(!case.searching(0.01).run().stopped, "seed {seed}");
+    }
+}
+
+#[test]
 fn a_seed_gives_one_schedule() {
     for seed in 0..20 {
         let case = Case::generated(seed).with_workflows(seed).searching(0.01);
