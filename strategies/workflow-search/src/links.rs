@@ -39,15 +39,9 @@ impl Due {
     }
 }
 
-/// A channel on a route.
-#[derive(Clone, Copy)]
-struct Hop {
-    channel: u32,
-    s_per_mb: f64,
-}
-
 #[derive(Clone, Default)]
 struct Channel {
+    s_per_mb: f64,
     /// Each transfer's receiver, by what will have been `served` when it ends.
     transfers: BinaryHeap<Due>,
     /// The seconds of the whole channel that a transfer present throughout would have had by `since_s`.
@@ -78,9 +72,9 @@ pub struct Links<'m> {
     model: &'m Model<'m>,
     /// Whether channels are shared fairly. Otherwise transfers take turns on their receiver's link.
     is_fair: bool,
-    /// The hops of each route, by its sender's column and then its receiver's.
+    /// The channels of each route, by its sender's column and then its receiver's.
     starts: Vec<u32>,
-    hops: Vec<Hop>,
+    hops: Vec<u32>,
     /// By resource.
     columns: Vec<u32>,
     first_lanes: Vec<usize>,
@@ -111,15 +105,15 @@ impl<'m> Links<'m> {
             for &to in resources.iter() {
                 if from != to && is_fair {
                     topology.walk(Some(from), to, &mut |position| {
-                        let channel = &topology.channels()[position];
-                        let hop = Hop { channel: position as u32, s_per_mb: 8.0 / channel.bandwidth_mbps };
-                        hops.extend(channel.is_contended().then_some(hop));
+                        hops.extend(topology.channels()[position].is_contended().then_some(position as u32));
                     });
                 }
                 starts.push(hops.len() as u32);
             }
         }
-        let channels = hops.iter().map(|hop| hop.channel as usize + 1).max().unwrap_or(0);
+        let used = &topology.channels()[..hops.iter().max().map_or(0, |&last| last as usize + 1)];
+        let channels =
+            used.iter().map(|link| Channel { s_per_mb: 8.0 / link.bandwidth_mbps, ..Channel::default() });
         let first_lane = |column| model.columns.partition_point(|&other| (other as usize) < column);
         Some(Self {
             model,
@@ -128,7 +122,7 @@ impl<'m> Links<'m> {
             hops,
             columns: grid.resources().map(|on| resources.position(on).map_or(NONE, |at| at as u32)).collect(),
             first_lanes: (0..=resources.len()).map(first_lane).collect(),
-            channels: vec![Channel::default(); channels],
+            channels: channels.collect(),
             tasks: vec![Waiting::default(); model.graph.tasks.len()],
             fronts: vec![(NONE, 0.0); resources.len()],
             lane_ends_s: vec![0.0; model.columns.len()],
@@ -192,16 +186,16 @@ impl<'m> Links<'m> {
     }
 
     #[inline(always)]
-    fn add_transfer(&mut self, hop: Hop, arc: &Arc, now_s: f64) {
-        let channel = &mut self.channels[hop.channel as usize];
+    fn add_transfer(&mut self, hop: u32, arc: &Arc, now_s: f64) {
+        let channel = &mut self.channels[hop as usize];
         if channel.transfers.is_empty() {
             (channel.served_s, channel.place) = (0.0, self.busy.len());
-            self.busy.push((0.0, hop.channel));
+            self.busy.push((0.0, hop));
         } else if now_s > channel.since_s {
             channel.served_s += (now_s - channel.since_s) / channel.transfers.len() as f64;
         }
         channel.since_s = now_s;
-        channel.transfers.push(Due::new(channel.served_s + arc.data_mb * hop.s_per_mb, arc.task));
+        channel.transfers.push(Due::new(channel.served_s + arc.data_mb * channel.s_per_mb, arc.task));
         self.busy[channel.place].0 = channel.next_end();
         self.tasks[arc.task as usize].awaited += 1;
         self.steps += STEPS_PER_HOP;
