@@ -250,3 +250,16 @@ fn random_breakdowns_begin_at_the_first_submit() {
     assert!(!downtimes(0.0).is_empty());
     assert_eq!(downtimes(1.6e9), downtimes(0.0));
 }
+
+/// The first task ends 0.1 ms after another resource goes down, and so counts as ending then.
+#[test]
+fn nodes_change_hands_at_the_outage_to_which_an_end_is_rounded() {
+    const NOW_S: f64 = 1.7e9;
+    let pair = ResourceSpec { nodes: 2, idle_w: Some(1e5), busy_w: Some(9e5), ..cores(1) };
+    let other = ResourceSpec { class: "other".into(), outages: vec![[NOW_S + 4.0, NOW_S + 5.0]], ..cores(1) };
+    let tasks = [wide(NOW_S, 4.0001, 2), wide(NOW_S, 1.0, 2)];
+    for allocation in ["round-robin", "fcfs"] {
+        let run = Case::new(&[pair.clone(), other.clone()], &tasks).with(allocation).run();
+        assert_eq!(finishes(&run), [NOW_S + 4.0, NOW_S + 5.0], "{allocation}");
+    }
+}

@@ -230,7 +230,7 @@ impl Site<'_> {
 
     #[inline(never)]
     fn take_tracked_nodes(&mut self, task: TaskId, resource: ResourceId, now_s: f64) -> Option<f64> {
-        let occupancy = self.occupancy.get()?;
+        let (occupancy, now_s) = (self.occupancy.get()?, self.rounded(now_s));
         let start_s = occupancy.borrow_mut().take(self, task, resource, now_s)?;
         if let Some(notes) = &self.notes
             && let Some(holding) = occupancy.borrow().holdings.get(&task)
@@ -246,7 +246,11 @@ impl Site<'_> {
     /// Frees the nodes of `task` at `now_s`. Its outcome does so too, once the engine has it.
     #[inline]
     pub fn free_nodes(&mut self, task: TaskId, now_s: f64) {
-        self.occupancy.get().inspect(|occupancy| occupancy.borrow_mut().give_back(task, now_s));
+        self.occupancy.get().inspect(|occupancy| occupancy.borrow_mut().give_back(task, self.rounded(now_s)));
+    }
+
+    fn rounded(&self, time_s: f64) -> f64 {
+        if self.is_rounding.get() { self.now() } else { time_s }
     }
 
     /// Reports that `task` gets its cores at `start_s`, now or later; see [`Feature::Starts`](crate::Feature).

@@ -41,6 +41,7 @@ impl<'a> ViewWriter<'a> {
             matching,
             starts: Default::default(),
             watches_backlog: Cell::new(false),
+            is_rounding: Cell::new(false),
             transfers: ReportedTransfers::of(sample),
             occupancy: Default::default(),
             requests: RefCell::default(),
@@ -52,6 +53,11 @@ impl<'a> ViewWriter<'a> {
     /// Asks for a [`Request::Arrival`] whenever the dispatcher reports one.
     pub fn watch_backlog(&self) {
         self.watches_backlog.set(true);
+    }
+
+    /// While this is on, nodes are taken and freed as of now, whatever time the dispatcher gives.
+    pub fn set_rounding(&self, is_on: bool) {
+        self.is_rounding.set(is_on);
     }
 
     /// Sets the time.

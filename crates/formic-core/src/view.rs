@@ -95,6 +95,8 @@ pub struct View<'a> {
     pub(crate) starts: OnceCell<RefCell<Starts>>,
     /// Whether the engine limits each resource's backlog.
     pub(crate) watches_backlog: Cell<bool>,
+    /// Whether the dispatcher is looking just past the present, for what only rounding has put there.
+    pub(crate) is_rounding: Cell<bool>,
     pub(crate) transfers: ReportedTransfers,
     /// Kept only if the dispatcher places tasks on nodes, and some resource needs that.
     pub(crate) occupancy: OnceCell<RefCell<Occupancy>>,

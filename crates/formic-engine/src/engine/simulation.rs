@@ -283,6 +283,7 @@ impl<'a> Simulation<'a> {
     #[inline(never)]
     fn apply_faults(&mut self, now_s: f64) {
         // Rounding must not decide whether a task ends before its resource goes down.
+        self.view.set_rounding(true);
         while self.engine.run.tasks.count(TaskState::Assigned) > 0
             && let Some(mut outcome) =
                 self.engine.attempts.next_outcome(now_s + rounding_error(now_s), &self.engine.run)
@@ -292,6 +293,7 @@ impl<'a> Simulation<'a> {
                 return;
             }
         }
+        self.view.set_rounding(false);
         for resource in self.faults.advance(now_s) {
             let (run, was_up) = (&mut self.engine.run, self.view.is_up(resource));
             run.changed |= set_presence(resource, self.faults.presence(resource), run);
