@@ -15,10 +15,11 @@ const WIDEST_GAP: usize = 8;
 /// Each array is by resource. Assignments and overruns can only put its times off, so they stay bounds.
 #[derive(Default)]
 pub(super) struct Bounds {
-    /// When a core is next free, after all that is assigned.
+    /// When a core is next free, after all that is assigned and arrives by `link_free_s`.
     core_free_s: Vec<f64>,
     /// The same for a task that overtakes all those in transit.
     overtaking_s: Vec<f64>,
+    /// Nothing waits for an ideal link, so there it may be the end of any transfer.
     link_free_s: Vec<f64>,
     latency_s: Vec<f64>,
     bandwidth_mbps: Vec<f64>,
@@ -51,8 +52,17 @@ impl Bounds {
 
     #[inline]
     pub fn set_overtaking(&mut self, resource: ResourceId, core_free_s: f64, link: &Link) {
-        (self.overtaking_s[resource.index()], self.link_free_s[resource.index()]) =
-            (core_free_s * MARGIN, link.free_s);
+        self.overtaking_s[resource.index()] = core_free_s * MARGIN;
+        if !link.is_ideal {
+            self.link_free_s[resource.index()] = link.free_s;
+        }
+    }
+
+    /// For an ideal link: a task that is ready no sooner than `arrival_s` gets no core before `core_free_s`.
+    #[inline]
+    pub fn set_behind(&mut self, resource: ResourceId, arrival_s: f64, core_free_s: f64) {
+        self.core_free_s[resource.index()] = core_free_s * MARGIN;
+        self.link_free_s[resource.index()] = arrival_s;
     }
 
     /// A task that ends early brings all that follows forward by at most as much.
@@ -149,7 +159,8 @@ impl Bounds {
         for at in 0..len {
             let (ready_s, in_turn_s, ahead_s) =
                 (link(at).ready_time(times[at], now_s), core_free_s[at], overtaking_s[at]);
-            times[at] = later(ready_s, if ready_s < link_free_s[at] { ahead_s } else { in_turn_s });
+            times[at] =
+                later(ready_s, if ready_s < link_free_s[at] { ahead_s } else { later(ahead_s, in_turn_s) });
         }
         match (moment, view.run_time_row(task)) {
             (Moment::Start, _) => {}

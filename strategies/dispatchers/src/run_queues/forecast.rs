@@ -9,7 +9,7 @@ use super::queue::{Queues, Waiting};
 use super::started::Started;
 
 /// So many of the lowest bounds are searched for one by one, before the rest are sorted.
-const SEARCHES: usize = 4;
+const SEARCHES: usize = 24;
 
 #[derive(Default)]
 pub(super) struct Forecaster {
@@ -136,6 +136,10 @@ impl Forecaster {
             if !plans.knows_nodes() {
                 let overtaking_s = plans.ready(state, resource, view).earliest(Room::ONE_CORE);
                 self.bounds.set_overtaking(resource, overtaking_s, &link);
+                if link.is_ideal && query.room == Room::ONE_CORE && forecast.start_s > ready_s {
+                    let arrival_s = state.queues[resource].last_arrival_by(ready_s, query.now_s);
+                    self.bounds.set_behind(resource, arrival_s, forecast.start_s);
+                }
             }
             return forecast;
         }

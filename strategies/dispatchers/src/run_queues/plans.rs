@@ -109,9 +109,10 @@ impl Plans {
     pub fn ready(&mut self, state: &Queues, resource: ResourceId, view: &View) -> &mut Plan {
         let now_s = view.now();
         let (plan, covered_s) = self.ready.get_or_insert_with(|| (self.running.clone(), f64::NEG_INFINITY));
-        let newly_ready =
-            state.queues[resource].waiting_after(*covered_s).take_while(|waiting| waiting.ready_s <= now_s);
-        newly_ready.for_each(|waiting| enqueue(plan, waiting, view));
+        if *covered_s < now_s {
+            let waiting = state.queues[resource].waiting_after(*covered_s);
+            waiting.take_while(|next| next.ready_s <= now_s).for_each(|next| enqueue(plan, next, view));
+        }
         plan.advance(now_s);
         *covered_s = now_s;
         plan

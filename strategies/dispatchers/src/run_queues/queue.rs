@@ -29,6 +29,7 @@ pub(super) struct Queues {
 impl Queues {
     /// The tasks whose data has yet to reach `resource`, in the order in which it is expected. Of those that wait
     /// for flows there are at most `sample`, each with the number that it stands for.
+    #[inline]
     pub fn in_transit(
         &self,
         resource: ResourceId,
@@ -113,6 +114,7 @@ impl RunQueue {
     }
 
     /// The waiting tasks that become ready after `time_s`, in the order in which they will start.
+    #[inline]
     pub fn waiting_after(&self, time_s: f64) -> impl Iterator<Item = Waiting> {
         let [mut direct, mut over_link] = [&self.direct, &self.over_link]
             .map(|line| line.range(line.partition_point(|waiting| waiting.ready_s <= time_s)..).peekable());
@@ -124,6 +126,12 @@ impl RunQueue {
             }
         })
         .copied()
+    }
+
+    /// The last time up to `time_s` at which the data of a waiting task arrives, and at least `now_s`.
+    pub fn last_arrival_by(&self, time_s: f64, now_s: f64) -> f64 {
+        let last = self.over_link.iter().rfind(|waiting| waiting.ready_s <= time_s);
+        last.map_or(now_s, |last| now_s.max(last.ready_s))
     }
 
     #[inline]
