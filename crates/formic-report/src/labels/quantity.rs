@@ -238,10 +238,12 @@ fn resource_entry(steps: &[&str], entries: &Value) -> (Option<String>, usize) {
     ((entries.len() > 1).then_some(name), 1)
 }
 
-/// The words for the zones that a step names: by position, by id, or all of them.
+/// The words for the zones that a step names: by id, else by position, or all of them.
 fn zone(step: &str, zones: &Value) -> String {
-    let by_position = step.parse().ok().and_then(|position: usize| zones[position]["id"].as_str());
-    if step == "*" { "each zone".to_owned() } else { format!("zone {}", by_position.unwrap_or(step)) }
+    let is_id = zones.as_array().is_some_and(|zones| zones.iter().any(|zone| zone["id"] == step));
+    let position = step.parse::<usize>().ok().filter(|_| !is_id);
+    let id = position.and_then(|position| zones[position]["id"].as_str()).unwrap_or(step);
+    if step == "*" { "each zone".to_owned() } else { format!("zone {id}") }
 }
 
 /// Like [`resource_entry`] for a pipeline, whose name may hold dots.
@@ -309,5 +311,11 @@ mod tests {
         );
         let nested = titles(&["pipelines.*.queue", "pipelines.*.queue.type", "seed"]);
         assert_eq!(nested, ["Queue at pipelines.*.queue", "Queue at pipelines.*.queue.type", "Seed"]);
+    }
+
+    #[test]
+    fn a_number_names_the_zone_of_that_id_before_the_one_at_that_position() {
+        let zones = serde_json::json!([{"id": "1"}, {"id": "2"}]);
+        assert_eq!(["0", "1", "2"].map(|step| zone(step, &zones)), ["zone 1", "zone 1", "zone 2"]);
     }
 }
