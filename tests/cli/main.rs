@@ -1,6 +1,7 @@
 //! The command, as a user meets it. Each module covers a verb or a topic.
 
 mod catalogue;
+mod chain;
 mod check;
 mod conclusions;
 mod discovery;
