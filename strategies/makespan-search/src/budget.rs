@@ -32,8 +32,3 @@ pub fn meets(makespan_s: f64, bound_s: f64) -> bool {
 pub fn is_shorter(makespan_s: f64, other_s: f64) -> bool {
     makespan_s < other_s * (1.0 - ROUNDING)
 }
-
-/// The number that lies `fraction` of the way through a range, on a logarithmic scale.
-pub fn between([from, to]: [f64; 2], fraction: f64) -> f64 {
-    from * libm::pow(to / from, fraction)
-}

@@ -5,9 +5,10 @@
 
 use formic_core::prelude::*;
 use formic_core::search::Batch;
+use formic_core::search::between;
 use rustc_hash::FxHashMap;
 
-use crate::budget::{between, is_shorter, meets};
+use crate::budget::{is_shorter, meets};
 use crate::schedule::Schedule;
 
 /// The range of a cycle's first temperature, as a fraction of the mean time between ends on a machine.

@@ -14,11 +14,6 @@ pub fn steps(effort: f64, tasks: usize, new: usize, nth: u64) -> u64 {
     (effort * FULL_STEPS * (early * early / nth as f64).max(later * later)) as u64
 }
 
-/// The number that lies `fraction` of the way through a range, on a logarithmic scale.
-pub fn between([from, to]: [f64; 2], fraction: f64) -> f64 {
-    from * libm::pow(to / from, fraction)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

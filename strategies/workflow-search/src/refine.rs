@@ -3,8 +3,8 @@
 use formic_core::collections::later;
 use formic_core::planning::Schedule;
 use formic_core::prelude::*;
+use formic_core::search::between;
 
-use crate::budget::between;
 use crate::clusters::Clustering;
 use crate::graph::{Arc, Arcs, Graph};
 use crate::mapping::Mapping;

@@ -16,3 +16,9 @@ pub use batch::Batch;
 pub use bounds::Bounds;
 pub use evaluator::Evaluator;
 pub use held::HeldTasks;
+
+/// The number that lies `fraction` of the way through a range on a logarithmic scale, such as a falling temperature.
+#[inline]
+pub fn between([from, to]: [f64; 2], fraction: f64) -> f64 {
+    from * libm::pow(to / from, fraction)
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use formic_core::model::rules::{AMOUNT, MAX_TASKS, PROBABILITY, Range};
-use formic_core::model::{Dependency, Platform, ResourceId, Workload};
+use formic_core::model::{Dependency, Link, Platform, ResourceId, Workload};
 use formic_core::{Seed, Stream};
 use formic_messages::{InputError, Node, Result};
 use schemars::JsonSchema;
@@ -175,13 +175,12 @@ fn seconds_per_mb_on_routes(platform: &Platform) -> f64 {
         sample.swap(picked, picked + rng.below(count - picked));
     }
     sample.truncate(SAMPLED);
-    let (channels, mut sum_s, mut pairs) = (topology.channels(), 0.0, 0);
+    let (mut sum_s, mut pairs) = (0.0, 0);
     for &from in &sample {
         for &to in sample.iter().filter(|&&to| to != from) {
-            let mut mbps = f64::INFINITY;
-            if topology.walk(Some(from), to, &mut |channel| mbps = mbps.min(channels[channel].bandwidth_mbps))
-            {
-                (sum_s, pairs) = (sum_s + BITS_PER_BYTE / mbps, pairs + 1);
+            let route = topology.route(Some(from), to);
+            if route != Link::MISSING {
+                (sum_s, pairs) = (sum_s + BITS_PER_BYTE / route.bandwidth_mbps, pairs + 1);
             }
         }
     }

@@ -64,9 +64,7 @@ pub(super) fn of(instance: &Instance, run: &Run) -> Option<LinkLoads> {
         }
     }
     let loads = (topology.channels().iter().zip(carried_mb))
-        .filter(|(channel, data_mb)| {
-            *data_mb > 0.0 && channel.is_shared && channel.bandwidth_mbps.is_finite()
-        })
+        .filter(|(channel, data_mb)| *data_mb > 0.0 && channel.is_contended())
         .map(|(channel, data_mb)| {
             let mut link = Link::UNLIMITED;
             link.bandwidth_mbps = channel.bandwidth_mbps;

@@ -146,15 +146,16 @@ impl Bounds {
         };
 
         (0..len).for_each(|at| times[at] = link(at).transfer_time(fields.input_mb));
-        if view.has_routes() && fields.data_mb > 0.0 {
+        if !view.has_routes() {
+            for (from, data_mb) in view.data_of(task) {
+                let (sender, own) = (view.resource(from).link(), from.index().wrapping_sub(span.start));
+                let unchanged_s = times.get(own).copied();
+                let edge_s = |at| link(at).route_from(&sender).transfer_time(data_mb);
+                (0..len).for_each(|at| times[at] = rule.together(times[at], edge_s(at)));
+                unchanged_s.inspect(|&unchanged_s| times[own] = unchanged_s);
+            }
+        } else if fields.data_mb > 0.0 {
             (0..len).for_each(|at| times[at] = view.transfer_time(task, ResourceId::new(span.start + at)));
-        }
-        for (from, data_mb) in view.data_of(task).take_while(|_| !view.has_routes()) {
-            let (sender, own) = (view.resource(from).link(), from.index().wrapping_sub(span.start));
-            let unchanged_s = times.get(own).copied();
-            let edge_s = |at| link(at).route_from(&sender).transfer_time(data_mb);
-            (0..len).for_each(|at| times[at] = rule.together(times[at], edge_s(at)));
-            unchanged_s.inspect(|&unchanged_s| times[own] = unchanged_s);
         }
         for at in 0..len {
             let (ready_s, in_turn_s, ahead_s) =

@@ -5,11 +5,12 @@
 //! distance from the record to the bound, for each machine.
 
 use formic_core::Rng;
+use formic_core::search::between;
 
 use super::Matrix;
 use super::chain::{Chain, Exit, Pressure};
 use super::prices::Prices;
-use crate::budget::{between, is_shorter, meets};
+use crate::budget::{is_shorter, meets};
 
 /// The price of a unit of overload at the start and the end of a cycle.
 const PENALTY: [f64; 2] = [0.14, 6.0];

@@ -6,8 +6,9 @@ mod prices;
 mod times;
 
 use formic_core::Rng;
+use formic_core::search::between;
 
-use crate::budget::{between, meets};
+use crate::budget::meets;
 use annealing::Annealing;
 use prices::Prices;
 pub use times::Matrix;

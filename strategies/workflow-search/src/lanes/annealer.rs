@@ -1,10 +1,10 @@
 //! Sweep after sweep, ever colder.
 
 use formic_core::prelude::*;
+use formic_core::search::between;
 
 use super::moves::Heat;
 use super::sweep::{Node, State, Sweep};
-use crate::budget::between;
 use crate::mapping::Mapping;
 use crate::model::Model;
 
