@@ -50,7 +50,8 @@ pub trait Dispatcher {
         }
     }
 
-    /// The first of `candidates` on which the forecast `moment` is earliest. Override it only for speed.
+    /// The first of `candidates`, which all match `task`, on which the forecast `moment` is earliest. Override it
+    /// only for speed.
     fn earliest(
         &mut self,
         moment: Moment,

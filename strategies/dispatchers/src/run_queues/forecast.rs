@@ -1,24 +1,29 @@
 //! Forecasts from estimates, kept only once a strategy has asked for one.
 
-use formic_core::collections::{later, position_of_lowest};
+use formic_core::collections::later;
 use formic_core::prelude::*;
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, Ranked};
+use super::core_plan::{CorePlan, width};
 use super::plans::{Plans, expected_end};
+use super::query::Query;
 use super::queue::{Queues, Waiting};
 use super::started::Started;
 
 /// So many of the lowest bounds are searched for one by one, before the rest are sorted.
-const SEARCHES: usize = 24;
+const SEARCHES: usize = 8;
+/// A resource with more cores than this is not planned while it has one to spare.
+const FEW_CORES: u32 = 16;
 
 #[derive(Default)]
 pub(super) struct Forecaster {
-    /// By resource. Both are empty until the first forecast.
+    /// By resource, from the quickest to the most general. All are empty until the first forecast.
     next_free: Vec<NextFree>,
+    core_plans: Vec<CorePlan>,
     plans: Vec<Option<Box<Plans>>>,
     bounds: Bounds,
-    /// By candidate.
-    times: Vec<f64>,
+    /// The candidates whose bounds do not rule them out.
+    doubtful: Vec<Ranked>,
     /// Whether only the network knows when a task would be ready: on `max-min`, or once data is sent ahead.
     asks_network: bool,
 }
@@ -40,18 +45,24 @@ impl NextFree {
         let (link, mips) = (resource.link(), resource.mips);
         Self { valid_until_s: f64::NEG_INFINITY, at_s: 0.0, room: Room::ZERO, link, mips }
     }
-}
 
-/// The fields of a task that its forecast needs, read once for many resources.
-#[derive(Clone, Copy)]
-pub(super) struct Query<'a> {
-    task: TaskId,
-    fields: Task,
-    room: Room,
-    needs_cores_only: bool,
-    run_times: Option<&'a [f64]>,
-    now_s: f64,
-    grid: &'a Grid,
+    #[inline(always)]
+    fn forget(&mut self) {
+        self.valid_until_s = f64::NEG_INFINITY;
+    }
+
+    /// `None` if this is out of date or too small, or the task may overtake.
+    #[inline(always)]
+    fn forecast(&self, query: &Query, ready_s: f64, resource: ResourceId) -> Option<Forecast> {
+        let applies = query.now_s <= self.valid_until_s
+            && if query.needs_cores_only {
+                query.room.cores <= self.room.cores
+            } else {
+                self.room.holds(query.room)
+            };
+        (applies && ready_s >= self.link.free_s)
+            .then(|| query.starting_at_speed(later(ready_s, self.at_s), resource, self.mips))
+    }
 }
 
 impl Forecaster {
@@ -59,64 +70,66 @@ impl Forecaster {
         Self { asks_network, ..Self::default() }
     }
 
-    /// Redoing a plan takes as long as its queue, so that is left out where the lower bound is already too late.
+    /// Redoing a plan takes as long as its queue, so candidates are tried in the order of their bounds, until
+    /// those are too late.
     pub fn earliest(
         &mut self,
         state: &Queues,
         moment: Moment,
-        task: TaskId,
-        candidates: &[ResourceId],
-        view: &View,
+        query: &Query,
+        candidates: &Candidates,
     ) -> Option<ResourceId> {
-        candidates.first()?;
-        self.activate(view);
-        let (query, mut times) = (Query::new(task, view), std::mem::take(&mut self.times));
-        let mut best = (f64::INFINITY, 0);
-        if self.asks_network {
-            times.clear();
-            times.extend(candidates.iter().map(|&resource| {
-                self.bounds.after(
-                    state.network.ready_time(task, resource, view),
-                    moment,
-                    task,
-                    resource,
-                    view,
-                )
+        if candidates.is_empty() {
+            return None;
+        }
+        self.activate(query.view);
+        let scope = self.bounds.scope(query, moment, candidates, |id| self.next_free[id.index()].forget());
+        let (mut floor, mut best) = (Ranked::FIRST, Ranked::NEVER);
+        self.doubtful.clear();
+        if self.asks_network || scope.is_sparse() {
+            self.doubtful.extend(candidates.iter().map(|&resource| {
+                let ready_s = state.network.ready_time(query.task, resource, query.view);
+                self.bounds.after(&scope, resource, ready_s, !self.asks_network)
             }));
+            let lowest = self.doubtful.iter().copied().min()?;
+            best = self.rank(state, moment, query, lowest.resource());
+            self.doubtful.retain(|&bound| lowest < bound && bound < best);
         } else {
-            self.bounds.measure(moment, task, candidates, &mut times, view);
-        }
-        let mut try_out = |position: usize, best: &mut (f64, usize)| {
-            let found = (self.forecast(state, &query, candidates[position], view).time_of(moment), position);
-            *best = if found < *best { found } else { *best };
-        };
-        let is_settled = (0..SEARCHES).any(|_| {
-            let position = position_of_lowest(&times).unwrap_or(0);
-            let lowest = (std::mem::replace(&mut times[position], f64::INFINITY), position);
-            if lowest < best {
-                try_out(position, &mut best);
-            }
-            best <= lowest
-        });
-        if !is_settled {
-            let mut doubtful = Vec::from_iter(times.iter().copied().zip(0..).filter(|&bound| bound < best));
-            doubtful.sort_unstable_by_key(|&(bound_s, position)| (Score(bound_s), position));
-            for bound in doubtful {
-                if bound < best {
-                    try_out(bound.1, &mut best);
+            for _ in 0..SEARCHES {
+                let lowest = self.bounds.search(&scope, floor, best, None);
+                if lowest < best {
+                    best = best.min(self.rank(state, moment, query, lowest.resource()));
                 }
+                if best <= lowest && best < Ranked::NEVER {
+                    return Some(best.resource());
+                }
+                floor = lowest.next();
+            }
+            self.bounds.search(&scope, floor, best, Some(&mut self.doubtful));
+        }
+        self.doubtful.sort_unstable();
+        for at in 0..self.doubtful.len() {
+            if self.doubtful[at] < best {
+                best = best.min(self.rank(state, moment, query, self.doubtful[at].resource()));
             }
         }
-        self.times = times;
-        Some(candidates[best.1])
+        Some(if best < Ranked::NEVER { best.resource() } else { candidates[0] })
     }
 
     #[inline(always)]
-    pub fn forecast(&mut self, state: &Queues, query: &Query, resource: ResourceId, view: &View) -> Forecast {
-        let next = self.next_free.get(resource.index()).filter(|_| !self.asks_network);
-        let quick =
-            next.and_then(|next| query.on_next_free(next, query.ready_time(&next.link, resource), resource));
-        quick.unwrap_or_else(|| self.forecast_slowly(state, query.task, resource, view))
+    fn rank(&mut self, state: &Queues, moment: Moment, query: &Query, resource: ResourceId) -> Ranked {
+        Ranked::new(self.forecast(state, query, resource).time_of(moment), resource)
+    }
+
+    #[inline(always)]
+    pub fn forecast(&mut self, state: &Queues, query: &Query, resource: ResourceId) -> Forecast {
+        if let Some(next) = self.next_free.get(resource.index())
+            && !self.asks_network
+            && let Some(forecast) = next.forecast(query, query.ready_time(&next.link, resource), resource)
+        {
+            return forecast;
+        }
+        self.forecast_slowly(state, query.task, resource, query.view)
     }
 
     #[inline(never)]
@@ -129,43 +142,84 @@ impl Forecaster {
     ) -> Forecast {
         self.activate(view);
         let (query, link) = (Query::new(task, view), state.network.link(resource, view.now()));
-        let ready_s = state.network.ready_time(task, resource, view);
+        let (ready_s, at) = (state.network.ready_time(task, resource, view), resource.index());
         if self.asks_network || ready_s < link.free_s {
-            let plans = self.plans(state, resource, view);
-            let forecast = plans.overtaking(state, Waiting { task, ready_s }, resource, view);
-            if !plans.knows_nodes() {
-                let overtaking_s = plans.ready(state, resource, view).earliest(Room::ONE_CORE);
-                self.bounds.set_overtaking(resource, overtaking_s, &link);
-                if link.is_ideal && query.room == Room::ONE_CORE && forecast.start_s > ready_s {
-                    let arrival_s = state.queues[resource].last_arrival_by(ready_s, query.now_s);
-                    self.bounds.set_behind(resource, arrival_s, forecast.start_s);
-                }
-            }
-            return forecast;
+            return self.forecast_overtaking(state, &query, ready_s, resource, &link);
         }
-        if query.now_s > self.next_free[resource.index()].valid_until_s {
-            let (valid_until_s, (at_s, room)) = self.find_next_free(state, resource, view);
-            self.bounds.set(resource, at_s, &link);
-            let next = &mut self.next_free[resource.index()];
-            *next = NextFree { valid_until_s, at_s, room, link, ..*next };
-            if let Some(forecast) = query.on_next_free(next, ready_s, resource) {
+        if query.now_s > self.next_free[at].valid_until_s {
+            self.find_next_free(state, resource, link, view);
+            if let Some(forecast) = self.next_free[at].forecast(&query, ready_s, resource) {
                 return forecast;
             }
+        }
+        let was_current = self.core_plans[at].current().is_some();
+        if self.core_plans[at].is_suitable()
+            && let Some(cores) = width(task, resource, view)
+            && let Some(times) = self.core_plans[at].times(state, resource, view)
+        {
+            let start_s = later(ready_s, times.earliest(cores));
+            if !was_current {
+                self.follow_core_plan(resource, link, query.now_s);
+            }
+            return query.starting(start_s, resource);
         }
         self.plan(state, resource, view).forecast(view, task)
     }
 
-    /// Until when the answer holds, and when a core is next free with how much room. Where nodes matter, that
-    /// would say nothing.
-    fn find_next_free(&mut self, state: &Queues, resource: ResourceId, view: &View) -> (f64, (f64, Room)) {
-        let queue = &state.queues[resource];
-        if state.has_nodes && self.plans(state, resource, view).knows_nodes() {
-            return (f64::INFINITY, (0.0, Room::ZERO));
-        } else if queue.waiting_count() == 0 && queue.free.cores > 0 {
-            return (f64::INFINITY, (queue.last_start_s, queue.free));
-        }
+    fn forecast_overtaking(
+        &mut self,
+        state: &Queues,
+        &Query { task, room, now_s, view, .. }: &Query,
+        ready_s: f64,
+        resource: ResourceId,
+        link: &Link,
+    ) -> Forecast {
         let plans = self.plans(state, resource, view);
-        (plans.first_release_s(), plans.all(state, resource, view).profile().next_free(Room::ONE_CORE))
+        let forecast = plans.overtaking(state, Waiting { task, ready_s }, resource, view);
+        if !plans.knows_nodes() {
+            let overtaking_s = plans.ready(state, resource, view).earliest(Room::ONE_CORE);
+            self.bounds.set_overtaking(resource, overtaking_s, link, now_s);
+            if link.is_ideal && room == Room::ONE_CORE && forecast.start_s > ready_s {
+                let arrival_s = state.queues[resource].last_arrival_by(ready_s, now_s);
+                self.bounds.set_behind(resource, arrival_s, forecast.start_s, now_s);
+            }
+        }
+        forecast
+    }
+
+    /// Where nodes matter, the next free core would say nothing, and so it has no room.
+    fn find_next_free(&mut self, state: &Queues, resource: ResourceId, link: Link, view: &View) {
+        let (queue, core_plan) = (&state.queues[resource], &mut self.core_plans[resource.index()]);
+        let has_spare_core = queue.waiting_count() == 0 && queue.free.cores > 0;
+        let is_worth_planning =
+            !has_spare_core || view.resource(resource).cores <= FEW_CORES || core_plan.current().is_some();
+        if is_worth_planning && core_plan.times(state, resource, view).is_some() {
+            return self.follow_core_plan(resource, link, view.now());
+        }
+        let (valid_until_s, (at_s, room)) = if state.has_nodes
+            && self.plans(state, resource, view).knows_nodes()
+        {
+            (f64::INFINITY, (0.0, Room::ZERO))
+        } else if has_spare_core {
+            (f64::INFINITY, (queue.last_start_s, queue.free))
+        } else {
+            let plans = self.plans(state, resource, view);
+            (plans.first_release_s(), plans.all(state, resource, view).profile().next_free(Room::ONE_CORE))
+        };
+        self.bounds.set(resource, |_| at_s, &link, view.now());
+        let next = &mut self.next_free[resource.index()];
+        *next = NextFree { valid_until_s, at_s, room, link, ..*next };
+    }
+
+    /// Takes the next free core and the bounds from the core plan, if that is current.
+    #[inline(always)]
+    fn follow_core_plan(&mut self, resource: ResourceId, link: Link, now_s: f64) {
+        let (plan, next) = (&self.core_plans[resource.index()], &mut self.next_free[resource.index()]);
+        let Some(times) = plan.current() else { return };
+        let (valid_until_s, at_s) = (later(now_s, plan.first_end_s()), later(now_s, times.earliest(1)));
+        let room = Room::new(times.free_at(at_s) as u32, 0.0);
+        *next = NextFree { valid_until_s, at_s, room, link, ..*next };
+        self.bounds.set(resource, |cores| times.earliest(cores as usize), &link, now_s);
     }
 
     pub fn plan(&mut self, state: &Queues, resource: ResourceId, view: &View) -> &Plan {
@@ -173,11 +227,12 @@ impl Forecaster {
         self.plans(state, resource, view).all(state, resource, view)
     }
 
+    #[inline]
     fn activate(&mut self, grid: &Grid) {
         if self.next_free.is_empty() {
             self.next_free
                 .extend(grid.resources().map(|resource| NextFree::unknown(grid.resource(resource))));
-            self.bounds = Bounds::new(grid);
+            self.core_plans.resize_with(grid.resource_count(), CorePlan::default);
             self.plans.resize_with(grid.resource_count(), || None);
         }
     }
@@ -189,10 +244,13 @@ impl Forecaster {
         plans
     }
 
-    /// Forgets the resource's next free core, and gives its plans to be kept up, if it has any.
+    /// Gives the resource's general plans to be kept up, if it has any. Forgets its next free core, unless nothing
+    /// unforeseen can have happened.
     #[inline]
     fn touch(&mut self, resource: ResourceId) -> Option<&mut Plans> {
-        self.next_free.get_mut(resource.index())?.valid_until_s = f64::NEG_INFINITY;
+        if !self.core_plans.get(resource.index())?.is_certain() {
+            self.next_free[resource.index()].forget();
+        }
         let plans = self.plans[resource.index()].as_deref_mut()?;
         plans.forget_question();
         Some(plans)
@@ -201,6 +259,20 @@ impl Forecaster {
     /// To be called once the task's input has been sent, and before its queue takes it in.
     #[inline]
     pub fn assigned(&mut self, state: &Queues, next: Waiting, resource: ResourceId, view: &View) {
+        if !self.next_free.is_empty() {
+            self.extend_plans(state, next, resource, view);
+        }
+    }
+
+    #[inline(never)]
+    fn extend_plans(&mut self, state: &Queues, next: Waiting, resource: ResourceId, view: &View) {
+        let link = (!self.asks_network).then(|| state.network.link(resource, view.now()));
+        if let Some(link) = link.filter(|link| next.ready_s >= link.free_s) {
+            self.core_plans[resource.index()].assigned(next, resource, view);
+            self.follow_core_plan(resource, link, view.now());
+        } else {
+            self.core_plans[resource.index()].give_up();
+        }
         if let Some(plans) = self.touch(resource) {
             plans.assigned(state, next, resource, view);
         }
@@ -208,6 +280,8 @@ impl Forecaster {
 
     #[inline]
     pub fn started(&mut self, running: &Started, ready_s: f64, view: &View) {
+        let Some(core_plan) = self.core_plans.get_mut(running.resource.index()) else { return };
+        core_plan.started(running, view);
         if let Some(plans) = self.touch(running.resource) {
             plans.started(running, ready_s, view);
         }
@@ -215,10 +289,21 @@ impl Forecaster {
 
     #[inline]
     pub fn ended(&mut self, ended: &Started, view: &View) {
+        let at = ended.resource.index();
+        if self.core_plans.get(at).is_some_and(|plan| !plan.is_certain() || self.plans[at].is_some()) {
+            self.shorten_plans(ended, view);
+        }
+    }
+
+    #[inline(never)]
+    fn shorten_plans(&mut self, ended: &Started, view: &View) {
+        let expected_s = expected_end(ended, view);
+        self.core_plans[ended.resource.index()].ended(ended, expected_s, view);
         if let Some(plans) = self.touch(ended.resource) {
-            let expected_s = expected_end(ended, view);
             plans.ended(ended, expected_s, view);
-            self.bounds.bring_forward(ended.resource, (expected_s - ended.finish_s).max(0.0));
+        }
+        if ended.finish_s < expected_s {
+            self.bounds.bring_forward(ended.resource, expected_s - ended.finish_s, view.now());
         }
     }
 
@@ -233,57 +318,11 @@ impl Forecaster {
         self.touch(resource);
     }
 
-    pub fn cleared(&mut self, resource: ResourceId) {
+    pub fn cleared(&mut self, resource: ResourceId, now_s: f64) {
         if let Some(next) = self.next_free.get_mut(resource.index()) {
-            (next.valid_until_s, self.plans[resource.index()]) = (f64::NEG_INFINITY, None);
-            self.bounds.clear(resource);
+            next.forget();
+            (self.core_plans[resource.index()], self.plans[resource.index()]) = Default::default();
+            self.bounds.clear(resource, now_s);
         }
-    }
-}
-
-impl<'a> Query<'a> {
-    #[inline(always)]
-    pub fn new(task: TaskId, view: &'a View) -> Self {
-        let (fields, run_times) = (view.task(task), view.run_time_row(task));
-        // What an exclusive task holds depends on the resource, so only a plan can forecast it.
-        let room = if fields.exclusive { Room::new(u32::MAX, 0.0) } else { fields.room() };
-        Self {
-            task,
-            fields,
-            room,
-            needs_cores_only: room == Room::new(fields.cores, 0.0),
-            run_times,
-            now_s: view.now(),
-            grid: view,
-        }
-    }
-
-    /// `None` if `next` is out of date or too small, or the task may overtake.
-    #[inline(always)]
-    fn on_next_free(&self, next: &NextFree, ready_s: f64, resource: ResourceId) -> Option<Forecast> {
-        let applies = self.now_s <= next.valid_until_s
-            && if self.needs_cores_only {
-                self.room.cores <= next.room.cores
-            } else {
-                next.room.holds(self.room)
-            };
-        (applies && ready_s >= next.link.free_s)
-            .then(|| self.starting(later(ready_s, next.at_s), next, resource))
-    }
-
-    #[inline(always)]
-    fn ready_time(&self, link: &Link, resource: ResourceId) -> f64 {
-        let transfer_s = match self.fields.data_mb > 0.0 {
-            true => self.grid.transfer_time(self.task, resource),
-            false => link.transfer_time(self.fields.input_mb),
-        };
-        link.ready_time(transfer_s, self.now_s)
-    }
-
-    #[inline(always)]
-    fn starting(&self, start_s: f64, next: &NextFree, resource: ResourceId) -> Forecast {
-        let run_s =
-            self.run_times.map_or_else(|| self.fields.estimate_mi / next.mips, |row| row[resource.index()]);
-        Forecast { start_s, finish_s: start_s + run_s }
     }
 }

@@ -1,8 +1,11 @@
 //! Resources that start their tasks strictly in turn, each on room of its own.
 
 mod bounds;
+mod core_plan;
+mod core_times;
 mod forecast;
 mod plans;
+mod query;
 mod queue;
 mod started;
 mod starting;
@@ -11,7 +14,8 @@ use formic_core::Network;
 use formic_core::collections::{later, rounding_error};
 use formic_core::prelude::*;
 
-use self::forecast::{Forecaster, Query};
+use self::forecast::Forecaster;
+use self::query::Query;
 use self::queue::{Queues, RunQueue, Waiting};
 pub use self::starting::{Executor, RunQueues};
 
@@ -83,7 +87,7 @@ impl<E: Executor> Dispatcher for InTurn<E> {
         network.cancel(resource, now_s);
         *flow_changes += 1;
         self.executor.cancel(resource);
-        self.queues.forecaster.cleared(resource);
+        self.queues.forecaster.cleared(resource, now_s);
         let failure = |task, ready_s, start_s: Option<f64>| {
             let transfer_s = if E::TRANSFERS_INPUT { site.transfer_time(task, resource) } else { 0.0 };
             Outcome::failure(task, resource, start_s, now_s).with_transfer(transfer_s, ready_s)
@@ -104,18 +108,18 @@ impl<E: Executor> Dispatcher for InTurn<E> {
     }
 
     fn forecast(&mut self, task: TaskId, resource: ResourceId, view: &View) -> Forecast {
-        self.queues.forecaster.forecast(&self.queues.state, &Query::new(task, view), resource, view)
+        self.queues.forecaster.forecast(&self.queues.state, &Query::new(task, view), resource)
     }
 
     fn finish_times(&mut self, task: TaskId, resources: &[ResourceId], times: &mut [f64], view: &View) {
         let query = Query::new(task, view);
         for (time, &resource) in times.iter_mut().zip(resources) {
-            *time = self.queues.forecaster.forecast(&self.queues.state, &query, resource, view).finish_s;
+            *time = self.queues.forecaster.forecast(&self.queues.state, &query, resource).finish_s;
         }
     }
 
     fn earliest(&mut self, at: Moment, task: TaskId, among: &Candidates, view: &View) -> Option<ResourceId> {
-        self.queues.forecaster.earliest(&self.queues.state, at, task, among, view)
+        self.queues.forecaster.earliest(&self.queues.state, at, &Query::new(task, view), among)
     }
 
     fn backlog(&mut self, resource: ResourceId, view: &View) -> Backlog {
