@@ -6,6 +6,7 @@ mod batch_policies;
 mod bottlenecks;
 mod cases;
 mod contracts;
+mod earliest;
 mod energy;
 mod evaluator;
 mod examples;

@@ -11,6 +11,9 @@ pub struct TimeShared {}
 
 register!(dispatcher, "time-shared", TimeShared => SharedCores::new);
 
+/// Rounding cannot bring a finish below this share of what it would be on an idle resource.
+const MARGIN: f64 = 1.0 - 1e-9;
+
 struct SharedCores {
     network: Network,
     /// Tasks in transit count as sharing the cores from their assignment, so forecasts are exact only
@@ -18,12 +21,14 @@ struct SharedCores {
     cores: PerResource<SharedServer<TaskId>>,
     /// For the next end on each resource, or the next change on its link.
     alarms: Alarms,
+    /// The candidates that may finish a task first, each with the range of its finish.
+    close: Vec<(ResourceId, f64, f64)>,
 }
 
 impl SharedCores {
     fn new(_: &TimeShared, context: &mut Context) -> Self {
         let cores = PerResource::new(context, |resource| SharedServer::new(context.resource(resource).cores));
-        Self { network: Network::shared(context), cores, alarms: Alarms::default() }
+        Self { network: Network::shared(context), cores, alarms: Alarms::default(), close: Vec::new() }
     }
 
     /// True if the engine wants to hear of it at once.
@@ -116,6 +121,37 @@ impl Dispatcher for SharedCores {
         let start_s = self.network.ready_time(task, resource, view);
         let run_s = self.cores[resource].forecast(view.run_time(task, resource), fields.cores, now_s);
         Forecast { start_s, finish_s: start_s + run_s }
+    }
+
+    /// An exact forecast takes as long as the resource has tasks, so it is left for the finishes that nearly tie.
+    fn earliest(&mut self, at: Moment, task: TaskId, among: &Candidates, view: &View) -> Option<ResourceId> {
+        if at == Moment::Start {
+            return among.lowest(|resource| self.network.ready_time(task, resource, view));
+        }
+        let (fields, now_s, mut close) = (view.task(task), view.now(), std::mem::take(&mut self.close));
+        let mut limit_s = f64::INFINITY;
+        for &resource in among.iter() {
+            let run_s = view.run_time(task, resource);
+            if (now_s + view.resource(resource).transfer_time(&fields) + run_s) * MARGIN <= limit_s {
+                let start_s = self.network.ready_time(task, resource, view);
+                let [least_s, most_s] =
+                    self.cores[resource].forecast_range(run_s, fields.cores, now_s).map(|s| start_s + s);
+                // An earlier candidate wins a tie.
+                close.extend((least_s < limit_s).then_some((resource, least_s, most_s)));
+                limit_s = earlier(limit_s, most_s);
+            }
+        }
+        close.retain(|&(_, least_s, _)| least_s <= limit_s);
+        let is_clear = close.len() == 1;
+        let best = close.drain(..).min_by_key(|&(resource, least_s, most_s)| {
+            Score(if is_clear || least_s == most_s {
+                least_s
+            } else {
+                self.forecast(task, resource, view).finish_s
+            })
+        });
+        self.close = close;
+        best.map(|(resource, ..)| resource).or(among.first().copied())
     }
 
     fn backlog(&mut self, resource: ResourceId, _: &View) -> Backlog {

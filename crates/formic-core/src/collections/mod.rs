@@ -1,5 +1,6 @@
 //! Small data structures that components keep needing.
 
+mod expected_ends;
 mod lowest;
 mod per_resource;
 mod ranked;

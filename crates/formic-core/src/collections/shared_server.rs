@@ -1,6 +1,7 @@
 use slab::Slab;
 
 use super::Timeline;
+use super::expected_ends::ExpectedEnds;
 
 /// Processor sharing: a link or a set of cores that serves all its jobs at once, each at the same pace.
 ///
@@ -16,8 +17,8 @@ pub struct SharedServer<T> {
     jobs: Slab<Job<T>>,
     /// The jobs being served, by the virtual time at which they really end.
     ends: Timeline<usize>,
-    /// For forecasts, by expected end and with a last one for nobody. Empty after a change.
-    steps: Vec<Step>,
+    /// Kept only from the first forecast on.
+    expected_ends: Option<ExpectedEnds>,
 }
 
 #[derive(Debug)]
@@ -30,20 +31,19 @@ struct Job<T> {
     start: Option<(f64, f64)>,
 }
 
-#[derive(Debug)]
-struct Step {
-    end_s: f64,
-    /// The total width of this job and all that end later.
-    width: f64,
-    /// The sum of width times end over the same jobs.
-    moment: f64,
-}
-
 impl<T: Copy> SharedServer<T> {
     /// An idle server that slows down once its jobs are together wider than `capacity`.
     pub fn new(capacity: u32) -> Self {
-        let (jobs, ends, steps) = Default::default();
-        Self { capacity: capacity.into(), asked: 0.0, virtual_s: 0.0, updated_s: 0.0, jobs, ends, steps }
+        let (jobs, ends, expected_ends) = Default::default();
+        Self {
+            capacity: capacity.into(),
+            asked: 0.0,
+            virtual_s: 0.0,
+            updated_s: 0.0,
+            jobs,
+            ends,
+            expected_ends,
+        }
     }
 
     /// The real seconds that a second of service takes at present.
@@ -71,13 +71,9 @@ impl<T: Copy> SharedServer<T> {
 
     /// Announces a job, which forecasts count from now on, and gives its slot.
     pub fn expect(&mut self, item: T, width: u32, expected_s: f64, now_s: f64) -> usize {
-        self.steps.clear();
-        self.jobs.insert(Job {
-            item,
-            width,
-            expected_end_s: self.virtual_time(now_s) + expected_s,
-            start: None,
-        })
+        let expected_end_s = self.virtual_time(now_s) + expected_s;
+        self.expected_ends.iter_mut().for_each(|ends| ends.insert(expected_end_s, width));
+        self.jobs.insert(Job { item, width, expected_end_s, start: None })
     }
 
     /// What the job in `slot` was announced with.
@@ -87,10 +83,14 @@ impl<T: Copy> SharedServer<T> {
 
     /// Begins to serve the job in `slot`, which really needs `seconds`.
     pub fn begin(&mut self, slot: usize, seconds: f64, expected_s: f64, now_s: f64) {
-        self.steps.clear();
         (self.virtual_s, self.updated_s) = (self.virtual_time(now_s), now_s.max(self.updated_s));
         let job = &mut self.jobs[slot];
-        (job.start, job.expected_end_s) = (Some((now_s, self.virtual_s)), self.virtual_s + expected_s);
+        let expected_end_s = self.virtual_s + expected_s;
+        if let Some(ends) = self.expected_ends.as_mut().filter(|_| expected_end_s != job.expected_end_s) {
+            ends.insert(expected_end_s, job.width);
+            ends.remove(job.expected_end_s, job.width);
+        }
+        (job.start, job.expected_end_s) = (Some((now_s, self.virtual_s)), expected_end_s);
         self.asked += f64::from(job.width);
         self.ends.push(self.virtual_s + seconds, slot);
     }
@@ -102,10 +102,10 @@ impl<T: Copy> SharedServer<T> {
 
     /// Moves to [`next_end`](Self::next_end), and gives the job that ends then, with its start.
     pub fn end_next(&mut self) -> Option<(T, f64)> {
-        self.steps.clear();
         let end_s = self.next_end();
         let (virtual_s, slot) = self.ends.pop_until(f64::INFINITY)?;
         let job = self.jobs.remove(slot);
+        self.expected_ends.iter_mut().for_each(|ends| ends.remove(job.expected_end_s, job.width));
         (self.virtual_s, self.updated_s) = (virtual_s, end_s);
         self.asked -= f64::from(job.width);
         Some((job.item, job.start?.0))
@@ -113,7 +113,7 @@ impl<T: Copy> SharedServer<T> {
 
     /// Drops all jobs and starts virtual time afresh, which keeps rounding errors from building up.
     pub fn clear(&mut self) {
-        self.steps.clear();
+        self.expected_ends = None;
         self.jobs.clear();
         self.ends.clear();
         (self.asked, self.virtual_s) = (0.0, 0.0);
@@ -134,32 +134,36 @@ impl<T: Copy> SharedServer<T> {
 
     /// The real seconds that `seconds` of service would take from now on, if nobody else came.
     pub fn forecast(&mut self, seconds: f64, width: u32, now_s: f64) -> f64 {
-        if self.steps.is_empty() {
-            self.sum_steps();
-        }
-        let (steps, width, virtual_s) = (&self.steps, f64::from(width), self.virtual_time(now_s));
-        let work_left = |virtual_s: f64| {
-            let step = &steps[steps.partition_point(|step| step.end_s <= virtual_s)];
-            step.moment - step.width * virtual_s
-        };
-        let crowded = steps[..steps.len() - 1].partition_point(|step| step.width + width > self.capacity);
-        let crowded_until_s = crowded.checked_sub(1).map_or(virtual_s, |last| steps[last].end_s);
-        // While it is crowded the server is fully used, so time is the work done over its capacity.
-        let slowed_s = (crowded_until_s - virtual_s).clamp(0.0, seconds);
-        let others = work_left(virtual_s) - work_left(virtual_s + slowed_s);
-        ((others + width * slowed_s) / self.capacity).max(slowed_s) + (seconds - slowed_s)
+        self.expected_ends().sum_exactly();
+        self.forecasts(seconds, width, now_s, true)[0]
     }
 
-    fn sum_steps(&mut self) {
-        let step =
-            |(_, job): (_, &Job<T>)| Step { end_s: job.expected_end_s, width: job.width.into(), moment: 0.0 };
-        self.steps.extend(self.jobs.iter().map(step));
-        self.steps.sort_unstable_by_key(|step| (step.end_s.to_bits(), step.width.to_bits()));
-        self.steps.iter_mut().rfold((0.0, 0.0), |(width, moment), step| {
-            (step.width, step.moment) = (width + step.width, moment + step.width * step.end_s);
-            (step.width, step.moment)
-        });
-        self.steps.push(Step { end_s: f64::INFINITY, width: 0.0, moment: 0.0 });
+    /// The least and the most that the [`forecast`](Self::forecast) can be. They differ only by rounding, and among
+    /// thousands of jobs they are far quicker to tell.
+    pub fn forecast_range(&mut self, seconds: f64, width: u32, now_s: f64) -> [f64; 2] {
+        self.forecasts(seconds, width, now_s, false)
+    }
+
+    #[inline]
+    fn forecasts(&mut self, seconds: f64, width: u32, now_s: f64, is_exact: bool) -> [f64; 2] {
+        let (capacity, width, virtual_s) = (self.capacity, f64::from(width), self.virtual_time(now_s));
+        let ends = self.expected_ends();
+        let Some(crowded_until_s) = ends.wider_until(capacity - width) else { return [seconds; 2] };
+        // While it is crowded the server is fully used, so time is the work done over its capacity.
+        let slowed_s = (crowded_until_s - virtual_s).clamp(0.0, seconds);
+        let others = ends.work_left(virtual_s, is_exact) - ends.work_left(virtual_s + slowed_s, is_exact);
+        let error = if is_exact { 0.0 } else { ends.rough_error() };
+        [others - error, others + error]
+            .map(|others| ((others + width * slowed_s) / capacity).max(slowed_s) + (seconds - slowed_s))
+    }
+
+    #[inline]
+    fn expected_ends(&mut self) -> &mut ExpectedEnds {
+        self.expected_ends.get_or_insert_with(|| {
+            let mut ends = ExpectedEnds::default();
+            self.jobs.iter().for_each(|(_, job)| ends.insert(job.expected_end_s, job.width));
+            ends
+        })
     }
 }
 
