@@ -1,10 +1,11 @@
 //! Shared, ordered sets of resources.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Deref;
 use std::rc::Rc;
 
 use crate::ResourceId;
+use crate::collections::resource_bits::ResourceBits;
 
 /// Resources in resource order, without repeats. Cloning shares the list, and it reads as a slice.
 #[derive(Clone, Debug, Default)]
@@ -12,7 +13,10 @@ pub struct Candidates(Rc<Set>);
 
 #[derive(Clone, Debug, Default)]
 struct Set {
-    members: Vec<ResourceId>,
+    /// A set that is made of bits is listed only once somebody reads it as a slice.
+    members: OnceCell<Vec<ResourceId>>,
+    bits: Option<Box<ResourceBits>>,
+    len: usize,
     id: SetId,
 }
 
@@ -44,6 +48,18 @@ impl Candidates {
     pub fn union<'a>(sets: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut seen = rustc_hash::FxHashSet::default();
         sets.into_iter().filter(|set| seen.insert(set.id())).flat_map(|set| set.iter().copied()).collect()
+    }
+
+    /// The number of members.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether it has no members.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     /// The member with the lowest score; on a tie, the earlier resource.
@@ -88,19 +104,27 @@ impl Candidates {
     /// Whether `resource` is a member.
     #[inline]
     pub fn has(&self, resource: ResourceId) -> bool {
-        self.position(resource).is_ok()
+        self.as_bits().map_or_else(|| self.position(resource).is_ok(), |bits| bits.has(resource))
     }
 
     /// Adds or removes `resource`. Other holders of the set keep what they had.
     pub fn set(&mut self, resource: ResourceId, member: bool) {
-        let position = self.position(resource);
-        if position.is_ok() != member {
-            let set = Rc::make_mut(&mut self.0);
-            set.id = SetId::fresh();
-            match position {
-                Ok(index) => drop(set.members.remove(index)),
-                Err(index) => set.members.insert(index, resource),
-            }
+        if self.has(resource) == member {
+            return;
+        }
+        let is_within = |bits: &ResourceBits| resource.index() < bits.words().len() * ResourceBits::WORD;
+        let keeps_bits = self.as_bits().is_some_and(is_within);
+        let position = (!keeps_bits || self.0.members.get().is_some()).then(|| self.position(resource));
+        let set = Rc::make_mut(&mut self.0);
+        (set.id, set.len) = (SetId::fresh(), if member { set.len + 1 } else { set.len - 1 });
+        match &mut set.bits {
+            Some(bits) if keeps_bits => bits.set(resource, member),
+            bits => *bits = None,
+        }
+        match set.members.get_mut().zip(position) {
+            Some((members, Ok(index))) => drop(members.remove(index)),
+            Some((members, Err(index))) => members.insert(index, resource),
+            None => {}
         }
     }
 
@@ -108,6 +132,11 @@ impl Candidates {
     #[inline]
     pub fn id(&self) -> SetId {
         self.0.id
+    }
+
+    #[inline]
+    pub(crate) fn as_bits(&self) -> Option<&ResourceBits> {
+        self.0.bits.as_deref()
     }
 }
 
@@ -123,7 +152,7 @@ impl Deref for Candidates {
 
     #[inline]
     fn deref(&self) -> &[ResourceId] {
-        &self.0.members
+        self.0.members.get_or_init(|| self.as_bits().map_or_else(Vec::new, ResourceBits::to_vec))
     }
 }
 
@@ -132,7 +161,18 @@ impl FromIterator<ResourceId> for Candidates {
         let mut members: Vec<_> = resources.into_iter().collect();
         members.sort_unstable();
         members.dedup();
-        Self(Rc::new(Set { members, id: SetId::fresh() }))
+        Self(Rc::new(Set { len: members.len(), members: members.into(), bits: None, id: SetId::fresh() }))
+    }
+}
+
+impl From<ResourceBits> for Candidates {
+    fn from(bits: ResourceBits) -> Self {
+        Self(Rc::new(Set {
+            members: OnceCell::new(),
+            len: bits.count(),
+            bits: Some(bits.into()),
+            id: SetId::fresh(),
+        }))
     }
 }
 
@@ -165,5 +205,32 @@ impl Iterator for Members {
     fn size_hint(&self) -> (usize, Option<usize>) {
         let left = self.set.len() - self.next;
         (left, Some(left))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::{Seed, Stream};
+
+    #[test]
+    fn a_set_of_bits_changes_like_a_list_whether_or_not_it_has_been_read() {
+        for seed in 0..100 {
+            let rng = &mut Seed::from(seed).rng(Stream::Workload);
+            let (mut set, mut plain) = (Candidates::from(ResourceBits::none(150)), BTreeSet::new());
+            for _ in 0..200 {
+                // A few resources lie beyond the bits.
+                let (resource, member) = (ResourceId::new(rng.below(193)), rng.chance(0.7));
+                let (before, was_member) = (set.clone(), plain.contains(&resource));
+                set.set(resource, member);
+                _ = if member { plain.insert(resource) } else { plain.remove(&resource) };
+                assert_eq!((set.has(resource), before.has(resource)), (member, was_member));
+                assert_eq!((set.len(), set.id() == before.id()), (plain.len(), member == was_member));
+                assert!(rng.chance(0.98) || set.iter().eq(&plain), "seed {seed}");
+            }
+            assert!(set.iter().eq(&plain), "seed {seed}");
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! What exists only to make strategies faster. Each gives the same answers as asking one by one.
 
 pub use crate::candidates::SetId;
+pub use crate::collections::resource_bits::ResourceBits;
 pub use crate::frontier::Frontier;
-use crate::{Grid, ResourceId, Round, TaskId};
+use crate::{Candidates, Grid, ResourceId, Round, TaskId};
 
 /// Many forecasts in one call.
 pub trait FinishTimes {
@@ -15,6 +16,19 @@ impl FinishTimes for Round<'_> {
     fn finish_times(&self, task: TaskId, resources: &[ResourceId], times: &mut Vec<f64>) {
         times.resize(resources.len(), 0.0);
         self.host.finish_times(task, resources, times);
+    }
+}
+
+/// The members of a large set, without the cost of listing them.
+pub trait MemberBits {
+    /// The members as bits, if the set is kept that way.
+    fn bits(&self) -> Option<&ResourceBits>;
+}
+
+impl MemberBits for Candidates {
+    #[inline]
+    fn bits(&self) -> Option<&ResourceBits> {
+        self.as_bits()
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod colony;
 mod config;
+mod masked_draw;
 mod roulette;
 mod trails;
 

@@ -3,24 +3,40 @@
 use std::ops::RangeInclusive;
 
 use formic_core::prelude::*;
-use formic_core::speed::SetId;
+use formic_core::speed::{MemberBits, ResourceBits, SetId};
+
+use crate::masked_draw;
 
 /// Smaller sets are quicker to walk.
 const SMALLEST_TREE: usize = 17;
 /// The changes that are remembered. A tree that has missed more is built again.
 const LOG_LENGTH: usize = 1024;
+/// A set of bits gets a tree once it has come up soon again so many more times than not.
+const REGULAR: u8 = 8;
 /// Past this many nodes in all, the trees are dropped and built again on demand.
 const MAX_NODES: usize = 1 << 24;
 
 /// A weight for each resource, and a tree of partial sums for each large set of candidates.
 pub(crate) struct Roulette {
-    weights: PerResource<f64>,
+    /// By resource, and filled up to whole words of bits.
+    weights: Vec<f64>,
     /// The resources whose weights changed last, as a ring.
     log: Vec<ResourceId>,
     changes: usize,
     /// By the set's group.
     trees: Vec<SumTree>,
     nodes: usize,
+    /// Likewise, for the sets that are kept as bits.
+    visits: Vec<Visits>,
+    scratch: Vec<f64>,
+}
+
+/// When a group last came up, with which set, and how regularly.
+#[derive(Clone, Copy, Default)]
+struct Visits {
+    set: SetId,
+    changes: usize,
+    score: u8,
 }
 
 #[derive(Default)]
@@ -37,35 +53,59 @@ impl Roulette {
 
     pub fn new(grid: &Grid) -> Self {
         let log = vec![ResourceId::default(); LOG_LENGTH];
-        Self { weights: PerResource::new(grid, |_| 1.0), log, changes: 0, trees: Vec::new(), nodes: 0 }
+        let weights = vec![1.0; grid.resource_count().next_multiple_of(ResourceBits::WORD)];
+        let (trees, visits, scratch) = Default::default();
+        Self { weights, log, changes: 0, trees, nodes: 0, visits, scratch }
     }
 
     #[inline]
     pub fn set(&mut self, resource: ResourceId, weight: f64) {
-        self.weights[resource] = weight;
+        self.weights[resource.index()] = weight;
         self.log[self.changes % LOG_LENGTH] = resource;
         self.changes += 1;
     }
 
     /// The probability that a spin among `candidates` gives `resource`.
     pub fn probability(&self, resource: ResourceId, candidates: &[ResourceId]) -> f64 {
-        self.weights[resource] / candidates.iter().map(|&other| self.weights[other]).sum::<f64>()
+        self.weights[resource.index()]
+            / candidates.iter().map(|&other| self.weights[other.index()]).sum::<f64>()
     }
 
     /// The candidate whose stretch holds the point at `unit` of the way along all their weights.
     #[inline]
     pub fn spin(&mut self, candidates: &Candidates, unit: f64) -> ResourceId {
         let position = match candidates.id().group().filter(|_| candidates.len() >= SMALLEST_TREE) {
-            Some(group) => self.current_tree(group, candidates).find(unit),
+            Some(group) => {
+                if let Some(bits) = candidates.bits()
+                    && !self.is_regular(group, candidates.id(), bits)
+                    && let Some(drawn) = masked_draw::draw(bits, &self.weights, unit, &mut self.scratch)
+                {
+                    return drawn;
+                }
+                self.current_tree(group, candidates).find(unit)
+            }
             None => self.walk(candidates, unit),
         };
         // Rounding can carry the point just past the end.
         candidates[position.min(candidates.len() - 1)]
     }
 
+    /// Whether the set comes up so often that mending its tree is quicker than going through its bits.
+    #[inline]
+    fn is_regular(&mut self, group: usize, set: SetId, bits: &ResourceBits) -> bool {
+        if group >= self.visits.len() {
+            self.visits.resize(group + 1, Visits::default());
+        }
+        let last = self.visits[group];
+        let is_soon = last.set == set && self.changes - last.changes <= bits.words().len();
+        let score = if is_soon { (last.score + 1).min(2 * REGULAR) } else { last.score.saturating_sub(1) };
+        self.visits[group] = Visits { set, changes: self.changes, score };
+        score >= REGULAR
+    }
+
     #[inline]
     fn walk(&self, candidates: &[ResourceId], unit: f64) -> usize {
-        let weights = || candidates.iter().map(|&resource| self.weights[resource]);
+        let weights = || candidates.iter().map(|&resource| self.weights[resource.index()]);
         let point = unit * weights().sum::<f64>();
         weights()
             .fold((0.0, 0), |(sum, passed), weight| {
@@ -87,7 +127,7 @@ impl Roulette {
         for change in std::mem::replace(&mut tree.seen_changes, self.changes)..self.changes {
             let resource = self.log[change % LOG_LENGTH];
             if let Ok(position) = candidates.position(resource) {
-                tree.set(position, self.weights[resource]);
+                tree.set(position, self.weights[resource.index()]);
             }
         }
         tree
@@ -102,7 +142,7 @@ impl Roulette {
         self.nodes += (2 * leaves).saturating_sub(tree.sums.capacity());
         (tree.set, tree.seen_changes) = (Some(candidates.id()), self.changes);
         tree.sums.resize(leaves, 0.0);
-        tree.sums.extend(candidates.iter().map(|&resource| self.weights[resource]));
+        tree.sums.extend(candidates.iter().map(|&resource| self.weights[resource.index()]));
         tree.sums.resize(2 * leaves, 0.0);
         for node in (1..leaves).rev() {
             tree.sums[node] = tree.sums[2 * node] + tree.sums[2 * node + 1];
@@ -159,12 +199,38 @@ mod tests {
             }
             roulette.set(ResourceId::new(rng.below(300)), 1e-3 + rng.exponential(1.0).powi(6));
             let (set, unit) = (&sets[group], rng.unit());
-            let mut left = unit * set.iter().map(|&resource| roulette.weights[resource]).sum::<f64>();
+            let mut left = unit * set.iter().map(|&resource| roulette.weights[resource.index()]).sum::<f64>();
             let plain = set.find(|resource| {
-                left -= roulette.weights[resource];
+                left -= roulette.weights[resource.index()];
                 left < 0.0
             });
             assert_eq!(Some(roulette.spin(set, unit)), plain);
         }
+    }
+
+    /// Half the points lie at the very end of a stretch, where the order of the sums decides.
+    #[test]
+    fn a_set_of_bits_gives_the_draws_of_its_list() {
+        let platform = Platform::new(vec![ResourceSpec::default(); 300]).unwrap();
+        let instance = Instance::new(platform, WorkloadBuilder::default().finish().unwrap()).unwrap();
+        let (mut roulette, mut rng) = (Roulette::new(instance.grid()), Seed::from(2).rng(Stream::Workload));
+        let mut direct = 0;
+        for _ in 0..3000 {
+            roulette.set(ResourceId::new(rng.below(300)), 1e-3 + rng.exponential(1.0).powi(6));
+            let (mut bits, share, from) = (ResourceBits::none(300), 0.3 + rng.unit(), rng.below(150));
+            (from..300).for_each(|at| bits.set(ResourceId::new(at), rng.chance(share)));
+            let [mut listed, mut set] = [Candidates::from_iter(bits.to_vec()), bits.clone().into()];
+            mark_group(&mut listed, 0);
+            mark_group(&mut set, 1);
+            let sum = |count| {
+                listed[..count].iter().map(|id: &ResourceId| roulette.weights[id.index()]).sum::<f64>()
+            };
+            let unit =
+                if rng.chance(0.5) { rng.unit() } else { sum(rng.below(listed.len())) / sum(listed.len()) };
+            assert_eq!(roulette.spin(&set, unit), roulette.spin(&listed, unit));
+            direct +=
+                usize::from(masked_draw::draw(&bits, &roulette.weights, unit, &mut Vec::new()).is_some());
+        }
+        assert!((1400..1600).contains(&direct), "{direct} draws needed no tree");
     }
 }

@@ -4,6 +4,7 @@ mod expected_ends;
 mod lowest;
 mod per_resource;
 mod ranked;
+pub(crate) mod resource_bits;
 mod score;
 mod shared_server;
 mod timeline;

@@ -6,11 +6,17 @@ use formic_core::model::RoomRanks;
 use formic_core::{Grid, Resource, ResourceId, Room, Task};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::class_bits::ClassBits;
+use super::status::Status;
+
 /// A group that has missed more changes than this rebuilds its lists.
 const REMEMBERED_CHANGES: usize = 256;
 
 pub(super) struct ResourceClass {
     pub members: Vec<ResourceId>,
+    pub bits: Option<Box<ClassBits>>,
+    /// The members by true speed, the fastest first, once that has been asked for.
+    pub by_speed: Vec<ResourceId>,
     /// The room that every member has, and the group of the tasks that need no more.
     least: Room,
     small_tasks: Option<u32>,
@@ -43,10 +49,13 @@ impl ResourceClass {
         let is_new_kind = |kind: &Resource| {
             kind.nodes > 1 && seen.insert((kind.nodes, kind.room().amounts().map(f64::to_bits)))
         };
+        let least = -resources.clone().map(|resource| -resource.room()).reduce(Room::max).unwrap_or_default();
         Self {
+            bits: ClassBits::new(&members, least, grid),
+            by_speed: Vec::new(),
             kinds: resources.clone().filter(is_new_kind).collect(),
             has_single_nodes: singles.clone().next().is_some(),
-            least: -resources.map(|resource| -resource.room()).reduce(Room::max).unwrap_or_default(),
+            least,
             small_tasks: None,
             ranks: RoomRanks::new(singles),
             groups: FxHashMap::default(),
@@ -81,7 +90,8 @@ impl ResourceClass {
         *self.groups.entry(fit).or_insert_with(|| (task.resource.is_some() || fits()).then_some(fresh))
     }
 
-    pub fn note_change(&mut self, resource: ResourceId) {
+    pub fn note_change(&mut self, resource: ResourceId, before: Status, after: Status) {
+        self.bits.iter_mut().for_each(|bits| bits.note_change(resource, before, after));
         if self.recent_changes.len() == REMEMBERED_CHANGES {
             self.recent_changes.pop_front();
         }

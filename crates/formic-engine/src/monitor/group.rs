@@ -115,6 +115,12 @@ impl Group {
                 self.open.iter_mut().for_each(|open| open.set(resource, status.is_open()));
                 self.last_return = self.last_return.max(status.came_up);
             }
+        } else if let Some(bits) = class.bits.as_ref().filter(|_| example.resource.is_none()) {
+            let matches = bits.holding(example.room(), grid);
+            self.last_return = bits.last_return(&matches);
+            self.open = self.open.take().map(|_| matches.clone().and(&bits.open).into());
+            self.up = matches.and(&bits.up).into();
+            self.first_remaining = class.members.first().copied();
         } else {
             self.up = matches().filter(|&resource| statuses[resource].is_up()).collect();
             self.open = self.open.take().map(|_| self.up.filter(|resource| statuses[resource].is_open()));

@@ -7,10 +7,14 @@
 
 mod answers;
 mod class;
+mod class_bits;
 mod group;
 mod status;
+#[cfg(test)]
+mod tests;
 
 use std::cell::{Cell, RefCell};
+use std::cmp::Reverse;
 
 use formic_core::collections::{PerResource, Score};
 use formic_core::host::Matching;
@@ -48,6 +52,8 @@ struct Tables {
     /// Over all classes.
     change_count: u64,
     returns: u32,
+    /// The groups that have lists, and the most resources that those can hold together.
+    listed_groups: Vec<usize>,
     listed: usize,
 }
 
@@ -74,6 +80,7 @@ impl Monitor {
             woken: Vec::new(),
             change_count: 0,
             returns: 0,
+            listed_groups: Vec::new(),
             listed: 0,
         };
         Self {
@@ -120,12 +127,16 @@ impl Monitor {
         let instance = &self.instance;
         let Tables { groups, classes, .. } = &mut *self.tables.borrow_mut();
         let group = &mut groups[self.group_of(task) as usize];
-        let matches =
-            classes[group.class].members.iter().copied().filter(|&r| group.includes(r, self.grid()));
+        let ResourceClass { members, by_speed, .. } = &mut classes[group.class];
+        if by_speed.is_empty() {
+            by_speed.clone_from(members);
+            by_speed.sort_unstable_by_key(|&r| Reverse(Score(instance.true_mips(r))));
+        }
+        let mut matches = by_speed.iter().copied().filter(|&r| group.includes(r, self.grid()));
         if instance.workload().matrix().is_some() {
             return matches.map(|r| instance.true_run_time(task, r)).fold(f64::INFINITY, f64::min);
         }
-        group.fastest = matches.max_by_key(|&r| Score(instance.true_mips(r)));
+        group.fastest = matches.next();
         instance.true_run_time(task, group.fastest.expect("a group has a match"))
     }
 
@@ -177,7 +188,7 @@ impl Monitor {
         let advertised = self.grid().resource(resource);
         let keyed_class = advertised.key.map(|key| tables.keyed_classes[&(advertised.class, key)]);
         for class in std::iter::once(advertised.class.index()).chain(keyed_class) {
-            tables.classes[class].note_change(resource);
+            tables.classes[class].note_change(resource, before, status);
             if !status.full {
                 tables.wake_parked(class, resource, self.grid());
             }
@@ -268,9 +279,10 @@ impl Tables {
         if !group.is_listed() {
             self.listed += self.classes[group.class].members.len();
             if self.listed > MAX_LISTED {
-                self.groups.iter_mut().for_each(Group::drop_lists);
+                self.listed_groups.drain(..).for_each(|listed| self.groups[listed].drop_lists());
                 self.listed = 0;
             }
+            self.listed_groups.push(index);
         }
         let group = &mut self.groups[index];
         group.checked_at = self.change_count;
