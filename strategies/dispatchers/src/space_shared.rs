@@ -1,5 +1,6 @@
 //! The `space-shared` dispatcher.
 
+use formic_core::collections::Calendar;
 use formic_core::model::Column;
 use formic_core::prelude::*;
 
@@ -32,7 +33,7 @@ enum Due {
 /// Runs tasks in simulated time.
 #[derive(Default)]
 struct Clock {
-    timeline: Timeline<Due>,
+    timeline: Calendar<Due>,
     /// By resource, the arrival of input for which the timeline has an entry.
     awaited_s: Column<f64>,
     /// If no task can overtake one in transit, a task may take free
@@ -44,7 +45,7 @@ struct Clock {
 
 impl Clock {
     /// Takes the network's steps that come before all else, and gives the time up to which the run may go on.
-    #[inline(never)]
+    #[cold]
     fn follow_flows(&mut self, mut until_s: f64, queues: &mut RunQueues, site: &mut Site) -> f64 {
         while let step_s = queues.next_step_time()
             && step_s <= until_s

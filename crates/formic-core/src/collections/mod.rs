@@ -1,5 +1,6 @@
 //! Small data structures that components keep needing.
 
+mod calendar;
 mod expected_ends;
 mod lowest;
 mod per_resource;
@@ -9,6 +10,7 @@ mod score;
 mod shared_server;
 mod timeline;
 
+pub use calendar::Calendar;
 pub use lowest::position_of_lowest;
 pub use per_resource::PerResource;
 pub use ranked::RankedTasks;

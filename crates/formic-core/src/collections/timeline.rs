@@ -12,11 +12,11 @@ pub struct Timeline<T> {
 }
 
 #[derive(Clone, Debug)]
-struct Entry<T> {
+pub(super) struct Entry<T> {
     /// The bits of a float that is not negative sort as it does, and integers compare faster.
     time_bits: u64,
     serial: u64,
-    item: T,
+    pub item: T,
 }
 
 impl<T> Default for Timeline<T> {
@@ -32,22 +32,39 @@ impl<T> Timeline<T> {
     /// If the time is negative or NaN.
     #[inline(always)]
     pub fn push(&mut self, time_s: f64, item: T) {
+        let entry = self.entry(time_s, item);
+        self.insert(entry);
+    }
+
+    /// An entry that goes after all earlier ones of its time.
+    #[inline(always)]
+    pub(super) fn entry(&mut self, time_s: f64, item: T) -> Entry<T> {
         assert!(time_s >= 0.0, "a time must not be negative or NaN");
         self.added += 1;
-        self.entries.push(Entry { time_bits: (time_s + 0.0).to_bits(), serial: self.added, item });
+        Entry { time_bits: (time_s + 0.0).to_bits(), serial: self.added, item }
+    }
+
+    #[inline(always)]
+    pub(super) fn insert(&mut self, entry: Entry<T>) {
+        self.entries.push(entry);
+    }
+
+    #[inline]
+    pub(super) fn first(&self) -> Option<&Entry<T>> {
+        self.entries.peek()
     }
 
     /// When the earliest item is due; infinite if there is none.
     #[inline]
     pub fn next_time(&self) -> f64 {
-        self.entries.peek().map_or(f64::INFINITY, |entry| f64::from_bits(entry.time_bits))
+        self.first().map_or(f64::INFINITY, Entry::time_s)
     }
 
     /// Removes the earliest item, with its time, if it is due at or before `until_s`.
     #[inline]
     pub fn pop_until(&mut self, until_s: f64) -> Option<(f64, T)> {
-        let time_s = self.next_time();
-        if time_s <= until_s { self.entries.pop().map(|entry| (time_s, entry.item)) } else { None }
+        let time_s = Some(self.first()?.time_s()).filter(|&time_s| time_s <= until_s)?;
+        self.entries.pop().map(|entry| (time_s, entry.item))
     }
 
     /// Removes the items that pass `test`, and returns them in the order in which they were due.
@@ -123,6 +140,11 @@ impl Alarms {
 }
 
 impl<T> Entry<T> {
+    #[inline]
+    pub fn time_s(&self) -> f64 {
+        f64::from_bits(self.time_bits)
+    }
+
     #[inline]
     fn key(&self) -> u128 {
         u128::from(self.time_bits) << 64 | u128::from(self.serial)

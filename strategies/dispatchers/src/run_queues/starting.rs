@@ -117,13 +117,14 @@ impl RunQueues {
         if !queue.free.holds(room) || !executor.may_start(resource, ready_s, now_s, site) {
             return false;
         }
-        let placed_s = now_s.max(ready_s);
+        let placed_s = later(now_s, ready_s);
         let Some(start_s) = site.take_nodes(task, resource, placed_s) else { return false };
         let finish_s = executor.start(self.state.started.next_slot(), task, resource, start_s, site);
         let started = Started { task, resource, placed_s, start_s, finish_s };
         (queue.free, queue.last_start_s) = (queue.free - room, later(queue.last_start_s, start_s));
-        self.state.started.insert(&mut queue.started, started);
-        self.forecaster.started(&started, ready_s, site);
+        // Borrowed where it is stored, since copying a fresh value stalls the processor.
+        let started = self.state.started.insert(&mut queue.started, started);
+        self.forecaster.started(started, ready_s, site);
         true
     }
 
