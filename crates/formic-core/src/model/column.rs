@@ -28,10 +28,27 @@ impl<T: Copy + PartialEq> Column<T> {
             *slot = value;
         } else if value != self.default {
             if index > self.values.len() {
+                std::hint::cold_path();
                 self.values.resize(index, self.default);
             }
             self.values.push(value);
         }
+    }
+
+    /// Puts the default back at `index`.
+    #[inline]
+    pub fn reset(&mut self, index: usize) {
+        self.values.get_mut(index).into_iter().for_each(|slot| *slot = self.default);
+    }
+
+    /// The values up to the last that has been stored.
+    pub(crate) fn stored(&self) -> &[T] {
+        &self.values
+    }
+
+    /// Sets memory aside for `count` more values, if there is enough.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        _ = self.values.try_reserve(count);
     }
 
     /// Whether the column has only ever held its default.

@@ -83,7 +83,7 @@ pub(super) fn draw_tasks(
     mut arrive: impl FnMut(usize, &mut String) -> f64,
 ) -> Workload {
     let mut sampler = columns.sampler(|position| seed.rng_for(Stream::Workload, position));
-    let (mut builder, mut id) = (WorkloadBuilder::default(), String::new());
+    let (mut builder, mut id) = (WorkloadBuilder::with_capacity(count), String::new());
     for index in 0..count {
         id.clear();
         let mut row = TaskField::blank();

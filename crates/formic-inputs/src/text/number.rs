@@ -13,6 +13,16 @@ const SHIFTS: [u64; 8] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_0
 /// It must start with a digit or a minus sign. Long numbers and exponents are read only if `mark` is a point.
 #[inline(always)]
 pub(crate) fn leading(bytes: &[u8], mark: u8) -> Option<(f64, &[u8])> {
+    if let Some((value, length)) = bytes.first_chunk().and_then(|chunk| short(chunk, mark)) {
+        return Some((value, &bytes[length..]));
+    }
+    std::hint::cold_path();
+    // Made from its length as above, the rest stays in a register.
+    digit_by_digit(bytes, mark).map(|(value, rest)| (value, &bytes[bytes.len() - rest.len()..]))
+}
+
+#[inline]
+fn digit_by_digit(bytes: &[u8], mark: u8) -> Option<(f64, &[u8])> {
     let (negative, unsigned) = if let [b'-', rest @ ..] = bytes { (true, rest) } else { (false, bytes) };
     let (mut digits, mut rest) = append_digits(0, unsigned);
     let (whole_digits, mut decimals) = (unsigned.len() - rest.len(), 0);
@@ -33,15 +43,26 @@ pub(crate) fn leading(bytes: &[u8], mark: u8) -> Option<(f64, &[u8])> {
     Some((if decimals == 0 { value } else { value / POWERS_OF_TEN[decimals] }, rest))
 }
 
+/// Like [`leading`], with its length, for the usual number: one to seven digits, and as many decimals.
+#[inline(always)]
+fn short(chunk: &[u8; 16], mark: u8) -> Option<(f64, usize)> {
+    let digits_at = |start: usize| {
+        let eight = chunk[start..].first_chunk()?;
+        let count = Some(leading_digits(eight)).filter(|count| (1..8).contains(count))?;
+        Some((eight_digits(digit_values(eight) << (64 - 8 * count)), count))
+    };
+    let (whole, count) = digits_at(0)?;
+    let (value, length) = if chunk[count] == mark {
+        let (fraction, decimals) = digits_at(count + 1)?;
+        ((whole * SHIFTS[decimals] + fraction) as i64 as f64 / POWERS_OF_TEN[decimals], count + 1 + decimals)
+    } else {
+        (whole as f64, count)
+    };
+    (!matches!(chunk[length], b'e' | b'E')).then_some((value, length))
+}
+
 #[inline(always)]
 fn append_digits(mut number: u64, mut bytes: &[u8]) -> (u64, &[u8]) {
-    if let Some(chunk) = bytes.first_chunk() {
-        let count = leading_digits(chunk);
-        if (1..8).contains(&count) {
-            let value = eight_digits(digit_values(chunk) << (64 - 8 * count));
-            return (number.wrapping_mul(SHIFTS[count]).wrapping_add(value), &bytes[count..]);
-        }
-    }
     while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
         number = number.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
         bytes = rest;
@@ -80,7 +101,7 @@ pub(crate) fn long(bytes: &[u8]) -> Option<(f64, &[u8])> {
 /// The finite number that all of `bytes` spells, with a decimal point.
 #[inline]
 pub(crate) fn parse(bytes: &[u8]) -> Option<f64> {
-    leading(bytes, b'.')
+    digit_by_digit(bytes, b'.')
         .or_else(|| long(bytes))
         .filter(|(value, rest)| value.is_finite() && rest.is_empty())
         .map(|(value, _)| value)
@@ -94,4 +115,26 @@ pub(crate) fn written(key: &str, text: &str) -> Result<Option<f64>> {
     };
     let text = Some(text.trim()).filter(|text| !text.is_empty());
     text.map(|text| parse(text.as_bytes()).ok_or_else(refusal)).transpose()
+}
+
+#[cfg(test)]
+mod tests {
+    use formic_core::{Seed, Stream};
+
+    use super::*;
+
+    #[test]
+    fn short_numbers_read_as_they_do_digit_by_digit() {
+        let (mut rng, mut count) = (Seed::from(1).rng(Stream::Workload), 0);
+        for _ in 0..20_000 {
+            let bytes: [u8; 16] = std::array::from_fn(|_| rng.pick(b"00123456789..,eE-/:\n\xb9").unwrap());
+            let mark = rng.pick(b".,\xff").unwrap();
+            if let Some((value, length)) = short(&bytes, mark) {
+                assert_eq!(digit_by_digit(&bytes, mark), Some((value, &bytes[length..])), "{bytes:?}");
+                count += 1;
+            }
+        }
+        assert!(count > 5000);
+        assert_eq!(short(b"9999999.9999999,", b'.'), Some((9_999_999.999_999_9, 15)));
+    }
 }

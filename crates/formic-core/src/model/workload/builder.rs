@@ -57,6 +57,14 @@ impl Default for WorkloadBuilder {
 }
 
 impl WorkloadBuilder {
+    /// A builder that expects about so many tasks, which saves copying the fields that most tasks have.
+    pub fn with_capacity(count: usize) -> Self {
+        let mut builder = Self::default();
+        let Workload { submit_s, estimate_mi, input_mb, .. } = &mut builder.workload;
+        [submit_s, estimate_mi, input_mb].into_iter().for_each(|column| column.reserve(count.min(MAX_TASKS)));
+        builder
+    }
+
     /// The number of tasks so far.
     pub fn len(&self) -> usize {
         self.workload.len
@@ -68,7 +76,7 @@ impl WorkloadBuilder {
     }
 
     /// Checks a task and adds it.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, task: &TaskSpec) -> Result<(), FieldError> {
         task.check()?;
         let row = self.workload.len;

@@ -341,8 +341,7 @@ impl Workload {
 
     /// How many tasks have input to transfer.
     pub fn tasks_with_input(&self) -> usize {
-        let count = if self.input_mb.is_untouched() { 0 } else { self.len };
-        (0..count).filter(|&index| self.input_mb.get(index) > 0.0).count()
+        self.input_mb.stored().iter().filter(|&&input_mb| input_mb > 0.0).count()
     }
 
     /// Whether every task is known to ask for the same: one core of the default class, and no disk.

@@ -27,7 +27,8 @@ pub(crate) fn read_tasks(loader: &mut Loader, name: &str, options: &TableOptions
             let error = InputError::new("the table has no `work_mi` column").on_line(table.lines.number());
             return Err(error.remedy("add the work of each task, in million instructions"));
         }
-        let (mut builder, mut lines) = (WorkloadBuilder::default(), RowLines::default());
+        let (mut builder, mut lines) =
+            (WorkloadBuilder::with_capacity(table.expected_rows), RowLines::default());
         let (mut without_work, mut without_command) = (None, None);
         let mut parents = After::default();
         table.for_each_row(

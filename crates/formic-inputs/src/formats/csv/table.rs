@@ -16,6 +16,8 @@ const MIN_WINDOW_BYTES: usize = 512;
 pub(super) struct Table<'a, F> {
     pub lines: Lines<'a>,
     pub header: Header<F>,
+    /// A generous guess, unless the file is compressed or a pipe.
+    pub expected_rows: usize,
     decimals: Decimals,
     pub notes: &'a mut Vec<String>,
 }
@@ -28,10 +30,13 @@ impl<F: Field> Table<'_, F> {
         options: &TableOptions,
         read: impl FnOnce(&mut Table<F>) -> Result<T>,
     ) -> Result<T> {
+        let file_bytes = loader.path(name).metadata().map_or(0, |file| file.len());
         loader.read(name, MAX_FILE_BYTES, |text, notes| {
             let mut lines = Lines::new(text)?;
             let header = Header::read(&mut lines, options, notes)?;
-            read(&mut Table { header, lines, decimals: Decimals::new(options.decimal), notes })
+            let row_bytes = lines.ahead().len() / (memchr::memchr_iter(b'\n', lines.ahead()).count() + 1);
+            let expected_rows = (file_bytes / row_bytes.max(1) as u64 * 9 / 8) as usize;
+            read(&mut Table { header, lines, expected_rows, decimals: Decimals::new(options.decimal), notes })
         })
     }
 
@@ -153,49 +158,58 @@ impl<F: Field> Header<F> {
     /// Reads the row that `text` starts with, if it is as scripts write it, and returns the text after it.
     ///
     /// Anything else, errors included, is left to [`read_cells`](Self::read_cells).
-    #[inline(always)]
+    #[inline(never)]
     fn read_plain<'a>(&self, text: &'a str, mark: u8, record: &mut F::Record<'a>) -> Option<&'a str> {
-        let ends_cell = |byte: u8| byte == self.separator || byte == b'\n' || byte == b'\r';
-        let offset = |rest: &[u8]| text.len() - rest.len();
         // A row without a number may be empty, or the header again.
-        let (mut rest, mut has_number) = (text.as_bytes(), false);
-        for (position, column) in self.columns.iter().enumerate() {
-            if position > 0 {
-                rest = rest.strip_prefix(&[self.separator])?;
-            }
-            if let Column::Field(FieldInfo { field, holds: Holds::Number(domain, _), .. }) = column {
-                if let Some((value, after)) = number::leading(rest, mark) {
-                    field.set_number(record, domain.contains(value).then_some(value)?);
-                    (rest, has_number) = (after, true);
+        let (mut columns, mut rest, mut has_number) = (self.columns.iter(), text.as_bytes(), false);
+        loop {
+            match columns.next()? {
+                Column::Field(FieldInfo { field, holds: Holds::Number(domain, _), .. }) => {
+                    if let Some((value, after)) = number::leading(rest, mark) {
+                        field.set_number(record, domain.contains(value).then_some(value)?);
+                        (rest, has_number) = (after, true);
+                    }
                 }
-                continue;
-            }
-            // Ids are mostly digits, which can be passed over at once.
-            let (start, digits) = (offset(rest), rest.first_chunk().map_or(0, number::leading_digits));
-            let length = digits + rest[digits..].iter().position(|&byte| ends_cell(byte))?;
-            let cell;
-            (cell, rest) = rest.split_at(length);
-            let Some((first, last)) = cell.first().zip(cell.last()) else { continue };
-            let bare = |end: &u8| end.is_ascii_graphic() && *end != b'"';
-            let is_plain = || {
-                bare(first)
-                    && bare(last)
-                    && length <= MAX_NAME_BYTES
-                    && !cell.starts_with(b"# ")
-                    && (last.is_ascii_digit() || !is_total(cell))
-            };
-            match column {
-                _ if length > digits && !is_plain() => return None,
-                Column::Field(FieldInfo { field, holds: Holds::Truth, name, .. }) => {
-                    field.set_text(record, truth(name, text.get(start..start + length)?).ok()?);
+                column => {
+                    let (start, length) = (text.len() - rest.len(), self.plain_length(rest)?);
+                    let cell = text.get(start..start + length)?;
+                    match column {
+                        _ if length == 0 => {}
+                        Column::Field(FieldInfo { field, holds: Holds::Truth, name, .. }) => {
+                            field.set_text(record, truth(name, cell).ok()?);
+                        }
+                        Column::Field(info) => info.field.set_text(record, cell),
+                        Column::Ignored => {}
+                        Column::Unnamed => return None,
+                    }
+                    rest = &rest[length..];
                 }
-                Column::Field(info) => info.field.set_text(record, text.get(start..start + length)?),
-                Column::Ignored => {}
-                Column::Unnamed => return None,
             }
+            let Some(after) = rest.strip_prefix(&[self.separator]) else { break };
+            rest = after;
         }
         let ([b'\n', after @ ..] | [b'\r', b'\n', after @ ..]) = rest else { return None };
-        text.get(offset(after)..).filter(|_| has_number)
+        text.get(text.len() - after.len()..).filter(|_| has_number && columns.len() == 0)
+    }
+
+    /// The length of the cell that `bytes` starts with, if it is text that can be taken as it stands.
+    #[inline(always)]
+    fn plain_length(&self, bytes: &[u8]) -> Option<usize> {
+        let ends_cell = |&byte: &u8| byte == self.separator || byte == b'\n' || byte == b'\r';
+        // Ids are mostly digits, which can be passed over at once.
+        let digits = bytes.first_chunk().map_or(0, number::leading_digits);
+        if ends_cell(bytes.get(digits)?) {
+            return Some(digits);
+        }
+        let cell = &bytes[..digits + bytes[digits..].iter().position(ends_cell)?];
+        let (first, last) = cell.first().zip(cell.last())?;
+        let bare = |end: &u8| end.is_ascii_graphic() && *end != b'"';
+        let is_plain = bare(first)
+            && bare(last)
+            && cell.len() <= MAX_NAME_BYTES
+            && !cell.starts_with(b"# ")
+            && (last.is_ascii_digit() || !is_total(cell));
+        is_plain.then_some(cell.len())
     }
 
     /// How many cells a row needs: up to the last column that has a name.
