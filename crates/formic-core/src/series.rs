@@ -49,6 +49,8 @@ struct Recording {
     names: Names,
     tracks: Vec<Track>,
     first_values: [Option<f64>; MAX_FIRST_VALUES],
+    /// From this resource on, it has no use for further points.
+    ignores_from: usize,
 }
 
 #[derive(Debug)]
@@ -62,21 +64,15 @@ struct Track {
 }
 
 impl SeriesRecorder {
+    #[inline]
     pub fn record(&mut self, names: Names, resource: Option<ResourceId>, point: (f64, f64)) {
         let same =
             |known: Names| (std::ptr::eq(known.0, names.0) || known.0 == names.0) && known.1 == names.1;
-        let fresh = || Recording { names, tracks: Vec::new(), first_values: [None; MAX_FIRST_VALUES] };
-        let Some(Recording { tracks, first_values, .. }) =
-            find_or_add(&mut self.series, MAX_SERIES, |known| same(known.names), fresh)
-        else {
-            return;
-        };
-        if let Some(first @ None) = resource.and_then(|resource| first_values.get_mut(resource.index())) {
-            *first = Some(point.1).filter(|value| value.is_finite());
-        }
-        let fresh = || Track { resource, points: Vec::new(), latest: None, seen: 0, stride: 1 };
-        if let Some(track) = find_or_add(tracks, MAX_LINES, |track| track.resource == resource, fresh) {
-            track.push(point);
+        let fresh = || Recording::new(names);
+        if let Some(recording) = find_or_add(&mut self.series, MAX_SERIES, |known| same(known.names), fresh)
+            && resource.is_none_or(|resource| resource.index() < recording.ignores_from)
+        {
+            recording.add(resource, point);
         }
     }
 
@@ -86,7 +82,7 @@ impl SeriesRecorder {
             points: track.points.into_iter().chain(track.latest).collect(),
         };
         (self.series.into_iter())
-            .map(|Recording { names: (name, steps), mut tracks, first_values }| {
+            .map(|Recording { names: (name, steps), mut tracks, first_values, .. }| {
                 let count = if first_values.iter().any(Option::is_some) { grid.resource_count() } else { 0 };
                 tracks.sort_by_key(|track| track.resource);
                 Series {
@@ -97,6 +93,37 @@ impl SeriesRecorder {
                 }
             })
             .collect()
+    }
+}
+
+impl Recording {
+    #[cold]
+    fn new(names: Names) -> Self {
+        Self { names, tracks: Vec::new(), first_values: [None; MAX_FIRST_VALUES], ignores_from: usize::MAX }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, resource: Option<ResourceId>, point: (f64, f64)) {
+        let mut has_grown = false;
+        if let Some(first @ None) = resource.and_then(|resource| self.first_values.get_mut(resource.index()))
+        {
+            *first = Some(point.1).filter(|value| value.is_finite());
+            has_grown = true;
+        }
+        let fresh = || {
+            has_grown = true;
+            Track { resource, points: Vec::new(), latest: None, seen: 0, stride: 1 }
+        };
+        if let Some(track) =
+            find_or_add(&mut self.tracks, MAX_LINES, |track| track.resource == resource, fresh)
+        {
+            track.push(point);
+        }
+        if has_grown && self.tracks.len() == MAX_LINES {
+            let with_lines = self.tracks.iter().filter_map(|track| Some(track.resource?.index()));
+            let last_wanted = with_lines.chain(self.first_values.iter().rposition(Option::is_none)).max();
+            self.ignores_from = last_wanted.map_or(0, |last| last + 1);
+        }
     }
 }
 
@@ -128,4 +155,26 @@ fn find_or_add<T>(
         items.push(fresh());
     }
     items.get_mut(index)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Seed, Stream};
+
+    #[test]
+    fn ignored_points_would_have_changed_nothing() {
+        for seed in 0..40 {
+            let mut rng = Seed::from(seed).rng(Stream::Workload);
+            let (names, resources) = (("level", None), 1 + rng.below(120));
+            let (mut recorder, mut plain) = (SeriesRecorder::default(), Recording::new(names));
+            for step in 0..1000 {
+                let resource = Some(ResourceId::new(rng.below(resources))).filter(|_| rng.chance(0.95));
+                let point = (f64::from(step), if rng.chance(0.2) { f64::NAN } else { rng.unit() });
+                recorder.record(names, resource, point);
+                plain.add(resource, point);
+            }
+            assert_eq!(format!("{:?}", recorder.series), format!("{:?}", [plain]), "seed {seed}");
+        }
+    }
 }

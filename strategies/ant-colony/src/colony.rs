@@ -79,11 +79,12 @@ impl AllocationStrategy for Colony {
                 let percent = 100.0 * self.roulette.probability(resource, &round.candidates(task));
                 format!("drew {}, whose probability was {percent:.2}%", round.resource_name(resource))
             });
-            round.assign(task, resource);
+            // Before the assignment, so that on a large grid both wait for memory at the same time.
             let size = Size::from(round.task(task));
             self.assigned_tasks += 1.0;
             self.assigned_mi += size.work_mi;
             self.resources[resource].pheromone.assigned(size, &self.config, &self.scale);
+            round.assign(task, resource);
             self.publish(resource, Some(task), round);
         }
     }

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use formic_core::prelude::*;
 use formic_core::speed::{MemberBits, ResourceBits, SetId};
+use wide::f64x2;
 
 use crate::masked_draw;
 
@@ -26,7 +27,10 @@ pub(crate) struct Roulette {
     /// By the set's group.
     trees: Vec<SumTree>,
     nodes: usize,
-    /// Likewise, for the sets that are kept as bits.
+    /// The group and set of the last draw from a tree. That tree is mended at once, since the next draw is likely
+    /// to wait for it.
+    last: Option<(usize, Candidates)>,
+    /// By group, for the sets that are kept as bits.
     visits: Vec<Visits>,
     scratch: Vec<f64>,
 }
@@ -55,7 +59,7 @@ impl Roulette {
         let log = vec![ResourceId::default(); LOG_LENGTH];
         let weights = vec![1.0; grid.resource_count().next_multiple_of(ResourceBits::WORD)];
         let (trees, visits, scratch) = Default::default();
-        Self { weights, log, changes: 0, trees, nodes: 0, visits, scratch }
+        Self { weights, log, changes: 0, trees, nodes: 0, last: None, visits, scratch }
     }
 
     #[inline]
@@ -63,6 +67,9 @@ impl Roulette {
         self.weights[resource.index()] = weight;
         self.log[self.changes % LOG_LENGTH] = resource;
         self.changes += 1;
+        if let Some((group, candidates)) = &self.last {
+            self.trees[*group].set(candidates, resource, weight);
+        }
     }
 
     /// The probability that a spin among `candidates` gives `resource`.
@@ -82,7 +89,10 @@ impl Roulette {
                 {
                     return drawn;
                 }
-                self.current_tree(group, candidates).find(unit)
+                if self.last.as_ref().is_none_or(|(_, last)| last.id() != candidates.id()) {
+                    self.turn_to(group, candidates);
+                }
+                self.trees[group].find(unit)
             }
             None => self.walk(candidates, unit),
         };
@@ -114,8 +124,11 @@ impl Roulette {
             .1
     }
 
-    #[inline]
-    fn current_tree(&mut self, group: usize, candidates: &Candidates) -> &SumTree {
+    /// Brings the tree of `candidates` up to date, and keeps it so.
+    fn turn_to(&mut self, group: usize, candidates: &Candidates) {
+        if let Some((left, _)) = self.last.replace((group, candidates.clone())) {
+            self.trees[left].seen_changes = self.changes;
+        }
         let is_worth_mending = |tree: &SumTree| {
             tree.set == Some(candidates.id())
                 && self.changes - tree.seen_changes <= LOG_LENGTH.min(candidates.len() / 2)
@@ -124,13 +137,9 @@ impl Roulette {
             self.rebuild(group, candidates);
         }
         let tree = &mut self.trees[group];
-        for change in std::mem::replace(&mut tree.seen_changes, self.changes)..self.changes {
-            let resource = self.log[change % LOG_LENGTH];
-            if let Ok(position) = candidates.position(resource) {
-                tree.set(position, self.weights[resource.index()]);
-            }
+        for resource in (tree.seen_changes..self.changes).map(|change| self.log[change % LOG_LENGTH]) {
+            tree.set(candidates, resource, self.weights[resource.index()]);
         }
-        tree
     }
 
     fn rebuild(&mut self, group: usize, candidates: &Candidates) {
@@ -153,7 +162,8 @@ impl Roulette {
 impl SumTree {
     /// Sums are redone from their parts, never adjusted, so no error builds up.
     #[inline]
-    fn set(&mut self, position: usize, weight: f64) {
+    fn set(&mut self, candidates: &Candidates, resource: ResourceId, weight: f64) {
+        let Ok(position) = candidates.position(resource) else { return };
         let (mut node, mut sum) = (self.sums.len() / 2 + position, weight);
         while node > 0 {
             self.sums[node] = sum;
@@ -162,15 +172,18 @@ impl SumTree {
         }
     }
 
-    #[inline]
+    /// Each step is a coin toss, which is too costly to branch on. Vectors are used for their masks alone.
+    #[inline(never)]
     fn find(&self, unit: f64) -> usize {
-        let (leaves, mut node, mut point) = (self.sums.len() / 2, 1, unit * self.sums[1]);
+        let sum_at = |node: usize| f64x2::splat(self.sums[node & (self.sums.len() - 1)]);
+        let (leaves, mut node) = (self.sums.len() / 2, 1);
+        let (mut point, mut left) = (unit * sum_at(1), sum_at(2));
         while node < leaves {
-            let left = self.sums[2 * node];
-            // A coin toss is too costly to branch on.
-            let goes_right = left <= point;
-            point -= f64::from_bits(left.to_bits() & u64::from(goes_right).wrapping_neg());
-            node = 2 * node + usize::from(goes_right);
+            let goes_right = left.simd_le(point);
+            point -= left & goes_right;
+            // Both are fetched before it is known which is needed.
+            left = goes_right.select(sum_at(4 * node + 2), sum_at(4 * node));
+            node = 2 * node + (goes_right.to_bitmask() & 1) as usize;
         }
         node - leaves
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use formic_core::collections::later;
 use formic_core::prelude::*;
 
 use crate::AntColony;
@@ -133,7 +134,7 @@ impl Pheromone {
         config: &AntColony,
         scale: &Scale,
     ) {
-        let load_mi = unfinished_mi.max(size.work_mi);
+        let load_mi = later(unfinished_mi, size.work_mi);
         let bonus = if load_mi > 0.0 { balance * self.eta / load_mi } else { 0.0 };
         self.returned(size, *config.reward, bonus, config, scale);
     }
