@@ -29,6 +29,7 @@ pub struct Run {
 
 impl Run {
     /// When a task was ready: submitted, with all its parents completed. `instance` is that of the run.
+    #[inline]
     pub fn ready_s(&self, instance: &Instance, task: TaskId) -> Option<f64> {
         let parents = instance.workload().graph().map_or(&[][..], |graph| graph.parents(task));
         parents.iter().try_fold(instance.workload().task(task).submit_s, |ready_s, parent| {

@@ -2,7 +2,7 @@
 
 use formic_core::ResourceId;
 use formic_core::model::Instance;
-use formic_engine::{Run, TaskState};
+use formic_engine::{Run, TaskRecord, TaskState};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -81,18 +81,15 @@ pub(super) fn completed(instance: &Instance, run: &Run) -> Vec<CompletedWork> {
     let Some(count @ 1..) = run.series.iter().map(|series| series.first_values.len()).max() else {
         return Vec::new();
     };
-    let row = |resource| CompletedWork {
+    let mut tasks = vec![0; instance.grid().resource_count()];
+    let completed = run.tasks.iter().filter(|record| record.state() == TaskState::Completed);
+    completed.filter_map(TaskRecord::resource).for_each(|resource| tasks[resource.index()] += 1);
+    let row = |resource: ResourceId| CompletedWork {
         resource: instance.grid().resource_name(resource).to_owned(),
-        tasks: 0,
+        tasks: tasks[resource.index()],
         work_mi: work_mi(instance, run, resource),
     };
-    let mut rows = instance.grid().resources().take(count).map(row).collect_vec();
-    for record in run.tasks.iter().filter(|record| record.state() == TaskState::Completed) {
-        if let Some(row) = record.resource().and_then(|resource| rows.get_mut(resource.index())) {
-            row.tasks += 1;
-        }
-    }
-    rows
+    instance.grid().resources().take(count).map(row).collect()
 }
 
 fn work_mi(instance: &Instance, run: &Run, resource: ResourceId) -> f64 {

@@ -121,13 +121,14 @@ impl HistorySink for DigestRecorder {
 type Sampled = (Task, Option<(f64, f64)>);
 
 /// A task as if it had arrived when it was ready, with the same time by which it is due.
-fn from_ready(id: TaskId, instance: &Instance, run: &Run) -> Task {
+#[inline(always)]
+fn sampled(id: TaskId, instance: &Instance, run: &Run) -> Sampled {
     let mut task = instance.grid().task(id);
     let blocked_s = run
         .ready_s(instance, id)
         .map_or(0.0, |ready_s| ready_s - std::mem::replace(&mut task.submit_s, ready_s));
     task.deadline_s = task.deadline_s.map(|deadline_s| deadline_s - blocked_s);
-    task
+    (task, completed_span(&run.tasks[id.index()]))
 }
 
 impl Digest for RunDigest {
@@ -152,8 +153,7 @@ impl Digest for RunDigest {
     fn of(run: &Run, recorder: DigestRecorder) -> Self {
         let DigestRecorder { instance, warmup_s, gantt: mut schedule, chain, waits } = recorder;
         let (grid, count) = (instance.grid(), run.tasks.len());
-        let sampled =
-            |index| (from_ready(TaskId::new(index), &instance, run), completed_span(&run.tasks[index]));
+        let sampled = |index| sampled(TaskId::new(index), &instance, run);
         let first = instance.tasks().take_while(|&task| grid.task(task).submit_s < warmup_s).count();
         let sample =
             Vec::from_iter(spread(count - first, MAX_SAMPLED_TASKS).map(|offset| sampled(first + offset)));
