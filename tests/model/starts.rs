@@ -55,6 +55,36 @@ fn ends_of_one_instant_on_shared_cores_come_in_the_order_of_earlier_releases() {
     assert_eq!(heard(case, ended), [(4.0, 3), (4.0, 2), (9.0, 1), (10.0, 0)]);
 }
 
+#[test]
+fn a_component_that_follows_no_tasks_hears_all_else() {
+    struct Index(bool, Sender<Event>);
+    impl ResourceDiscovery for Index {
+        fn lookup(&mut self, _: TaskId, _: &mut Context) -> Answer {
+            Answer::new(Found::Everything)
+        }
+
+        fn on_event(&mut self, event: &Event, _: &mut Context) {
+            _ = self.1.send(*event);
+        }
+
+        fn follows_tasks(&self) -> bool {
+            self.0
+        }
+    }
+    let heard = |follows| {
+        let mut case =
+            Case::new(&[ResourceSpec { outages: vec![[2.0, 3.0]], ..cores(1) }], &[task(0.0, 5.0)]);
+        let (sender, receiver) = channel();
+        case.pipeline.discovery =
+            Plugin::<dyn ResourceDiscovery>::new("index", move |_| Box::new(Index(follows, sender.clone())));
+        case.run();
+        Vec::from_iter(receiver.try_iter())
+    };
+    assert_eq!(heard(false), [Event::Down(ResourceId::new(0)), Event::Up(ResourceId::new(0))]);
+    // Also two assignments and their outcomes.
+    assert_eq!(heard(true).len(), 6);
+}
+
 /// Reports no starts, and runs every task for as long as the last one really takes.
 struct Peeking(Timeline<Outcome>);
 

@@ -190,6 +190,7 @@ impl Site<'_> {
 
     /// Whether every task of the run, submitted yet or not, has a transfer, and links may take turns. It is for
     /// saving events, and no start or finish may depend on it.
+    #[cold]
     pub fn transfers_end_in_order(&self) -> bool {
         let workload = self.instance.workload();
         // A slow sender can hold up a link over which input takes no time.
@@ -228,7 +229,7 @@ impl Site<'_> {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn take_tracked_nodes(&mut self, task: TaskId, resource: ResourceId, now_s: f64) -> Option<f64> {
         let (occupancy, now_s) = (self.occupancy.get()?, self.rounded(now_s));
         let start_s = occupancy.borrow_mut().take(self, task, resource, now_s)?;
@@ -262,7 +263,7 @@ impl Site<'_> {
         self.starts.get().is_some() && self.request_start(task, resource, start_s)
     }
 
-    #[inline(never)]
+    #[cold]
     fn request_start(&mut self, task: TaskId, resource: ResourceId, start_s: f64) -> bool {
         let Some(starts) = self.context.view.starts.get() else { return false };
         starts.borrow_mut().insert((resource, task), (start_s, false));

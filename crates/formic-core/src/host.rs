@@ -1,6 +1,7 @@
 //! The engine's side of what components are lent. Strategies need nothing from here.
 
 use std::cell::{Cell, RefCell};
+use std::hint::cold_path;
 use std::rc::Rc;
 
 use derive_more::Deref;
@@ -87,6 +88,7 @@ impl<'a> ViewWriter<'a> {
     pub fn assign(&self, task: TaskId, resource: ResourceId, named: Option<&Placement>) {
         self.add_load(task, resource);
         if let Some(occupancy) = self.occupancy.get() {
+            cold_path();
             occupancy.borrow_mut().assign(task, resource, named);
         }
     }
@@ -126,10 +128,13 @@ impl<'a> ViewWriter<'a> {
         let Load { is_up, tasks, room, work_mi } = cell.get();
         let (room, work_mi) =
             (room - self.room_on(task, resource), work_mi - fields.estimate_mi * f64::from(fields.cores));
-        // Rounding must not leave anything on a resource that has no tasks.
-        let (room, work_mi) = if tasks > 1 { (room, work_mi.max(0.0)) } else { (Room::ZERO, 0.0) };
-        cell.set(Load { is_up, tasks: tasks - 1, room, work_mi });
+        // Rounding must not leave anything on a resource that has no tasks. A mask needs no branch to guess that.
+        let mask = u64::from(tasks > 1).wrapping_neg();
+        let [disk_bytes, memory_kb, work_mi] = [room.disk_bytes, room.memory_kb, work_mi.max(0.0)]
+            .map(|left| f64::from_bits(left.to_bits() & mask));
+        cell.set(Load { is_up, tasks: tasks - 1, room: Room { disk_bytes, memory_kb, ..room }, work_mi });
         if let Some(starts) = self.starts.get() {
+            cold_path();
             starts.borrow_mut().remove(&(resource, task));
         }
     }

@@ -35,7 +35,7 @@ pub(crate) struct Faults {
     seed: Seed,
     resources: PerResource<Availability>,
     changes: Timeline<(ResourceId, Change)>,
-    any_attempt_may_fail: bool,
+    pub any_attempt_may_fail: bool,
     /// The mean rate of breakdowns and repairs, over the resources that stay.
     pub changes_per_s: f64,
 }
@@ -118,13 +118,11 @@ impl Faults {
     }
 
     /// The draw belongs to the task and attempt, so that pipelines differ by their choices and not by luck.
-    #[inline]
+    #[cold]
     pub fn attempt_fails(&self, task: TaskId, attempt: u32, resource: ResourceId) -> bool {
-        self.any_attempt_may_fail && {
-            let probability = self.instance.spec(resource).task_failure_probability;
-            let part = (task.index() as u64) << 32 | u64::from(attempt);
-            probability > 0.0 && self.seed.rng_for(Stream::TaskFailures, part).chance(probability)
-        }
+        let probability = self.instance.spec(resource).task_failure_probability;
+        let part = (task.index() as u64) << 32 | u64::from(attempt);
+        probability > 0.0 && self.seed.rng_for(Stream::TaskFailures, part).chance(probability)
     }
 }
 

@@ -73,6 +73,10 @@ impl ResourceDiscovery for Discovery {
         }
     }
 
+    fn follows_tasks(&self) -> bool {
+        self.directory.follows_tasks() || self.chains.any()
+    }
+
     fn traffic(&mut self, context: &mut Context) -> Traffic {
         self.chains.count_touches(&mut self.network);
         let reports = self.directory.upkeep_messages(context);

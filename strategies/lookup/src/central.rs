@@ -72,6 +72,10 @@ impl ResourceDiscovery for Index {
         self.directory.hear(event, context);
     }
 
+    fn follows_tasks(&self) -> bool {
+        self.directory.follows_tasks()
+    }
+
     fn traffic(&mut self, context: &mut Context) -> Traffic {
         self.network.traffic(self.directory.upkeep_messages(context))
     }

@@ -74,7 +74,7 @@ impl NodeSets {
     }
 
     /// One of the nodes present in `set`, each as likely as any other.
-    #[inline]
+    #[inline(always)]
     pub fn draw(&self, set: usize, rng: &mut Rng) -> Option<usize> {
         let Set { start, present } = self.sets[set];
         let offset = match present {

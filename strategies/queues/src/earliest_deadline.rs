@@ -16,6 +16,10 @@ impl TaskQueue for EarliestDeadline {
         self.waiting.pop()
     }
 
+    fn follows_tasks(&self) -> bool {
+        false
+    }
+
     fn has_fixed_order(&self) -> bool {
         true
     }

@@ -28,6 +28,10 @@ impl TaskQueue for Fifo {
         self.waiting.push(task, self.offsets.get(task.index()).wrapping_add(task.index() as u64));
     }
 
+    fn follows_tasks(&self) -> bool {
+        false
+    }
+
     fn has_fixed_order(&self) -> bool {
         true
     }

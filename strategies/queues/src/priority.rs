@@ -19,6 +19,10 @@ impl TaskQueue for Priority {
         self.waiting.pop()
     }
 
+    fn follows_tasks(&self) -> bool {
+        false
+    }
+
     fn has_fixed_order(&self) -> bool {
         true
     }

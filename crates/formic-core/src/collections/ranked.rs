@@ -25,11 +25,14 @@ impl<K: Ord> RankedTasks<K> {
         let entry = (key, task);
         if self.sorted.back().is_none_or(|last| *last <= entry) {
             self.sorted.push_back(entry);
-        } else if entry <= self.sorted[0] {
-            self.sorted.push_front(entry);
         } else {
-            self.others.push(Reverse(entry));
+            self.push_ahead(entry);
         }
+    }
+
+    #[cold]
+    fn push_ahead(&mut self, entry: (K, TaskId)) {
+        if entry <= self.sorted[0] { self.sorted.push_front(entry) } else { self.others.push(Reverse(entry)) }
     }
 
     /// Removes the task with the lowest key.

@@ -123,7 +123,7 @@ impl Grid {
     /// The room of that [`demand`](Self::demand).
     #[inline(always)]
     pub fn room_on(&self, task: TaskId, resource: ResourceId) -> Room {
-        #[inline(never)]
+        #[cold]
         fn on_nodes(grid: &Grid, task: TaskId, resource: ResourceId) -> Room {
             grid.demand(task, resource).room
         }
@@ -216,7 +216,7 @@ impl Grid {
     /// The same for a caller that has the `link` of `resource` at hand.
     #[inline(always)]
     pub(crate) fn transfer_time_over(&self, link: &Link, task: TaskId, resource: ResourceId) -> f64 {
-        #[inline(never)]
+        #[cold]
         fn with_edges(grid: &Grid, task: TaskId, to: ResourceId, input_s: f64) -> f64 {
             let times = grid.data_of(task).map(|(from, data_mb)| grid.edge_time(data_mb, from, to));
             match grid.network() {

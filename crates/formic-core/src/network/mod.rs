@@ -103,7 +103,7 @@ impl Network {
         self.send_in_parts(task, resource, tag, view)
     }
 
-    #[inline(never)]
+    #[cold]
     fn send_in_parts(&mut self, task: TaskId, resource: ResourceId, tag: usize, view: &View) -> Transfer {
         let (now_s, rules) = (view.now(), self.rules);
         let mut last = Some(Transfer { sent_s: now_s, arrived_s: now_s });

@@ -18,6 +18,11 @@ pub trait ResourceDiscovery {
     #[inline]
     #[expect(unused_variables)]
     fn on_event(&mut self, event: &Event, context: &mut Context) {}
+
+    /// Whether it needs [`Event::Assigned`] and [`Event::Ended`]. It is asked once. Saying no is optional, and saves a little time.
+    fn follows_tasks(&self) -> bool {
+        true
+    }
 }
 
 /// The resources that a lookup found.

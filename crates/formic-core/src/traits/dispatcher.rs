@@ -85,6 +85,11 @@ pub trait Dispatcher {
     #[inline]
     #[expect(unused_variables)]
     fn on_event(&mut self, event: &Event, site: &mut Site) {}
+
+    /// Whether it needs [`Event::Ended`]. It is asked once. Saying no is optional, and saves a little time.
+    fn follows_tasks(&self) -> bool {
+        true
+    }
 }
 
 /// The tasks that wait on a resource, for their input or for cores.

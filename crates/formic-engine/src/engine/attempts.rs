@@ -1,6 +1,7 @@
 //! From a task's assignment to the end of that attempt.
 
 use std::cell::RefCell;
+use std::hint::cold_path;
 
 use formic_core::collections::rounding_error;
 use formic_core::model::Column;
@@ -55,13 +56,15 @@ impl Attempts {
     #[inline(always)]
     pub fn begin(&mut self, task: TaskId, resource: ResourceId, named: Option<&Placement>, run: &mut Shared) {
         if is_just_before(run.view.now(), self.next_fault_s) {
+            cold_path();
             self.just_assigned.insert(task, run.view.now());
         }
         let Component { inner, state } = self.dispatcher.get_mut();
-        run.recorder.observe(&run.view, || Step::Assigned {
+        let (view, asked) = (&run.view, &mut *inner);
+        run.recorder.observe(view, move || Step::Assigned {
             task,
             resource,
-            forecast: inner.forecast(task, resource, &run.view),
+            forecast: asked.forecast(task, resource, view),
         });
         run.tasks.set(task, TaskState::Assigned).resource = resource;
         run.view.assign(task, resource, named);
@@ -148,12 +151,14 @@ impl Attempts {
         let record =
             run.tasks.set(task, if outcome.succeeded { TaskState::Completed } else { TaskState::Retrying });
         if why == FailureCause::Own && is_just_before(outcome.finish_s, self.next_fault_s) {
+            cold_path();
             self.just_freed.insert(resource, outcome.finish_s);
         }
         if outcome.began {
             record.end_attempt(outcome);
             run.recorder.attempt(outcome, &run.monitor, || run.view.take_transfer(outcome));
         } else {
+            cold_path();
             run.view.take_transfer(outcome);
             record.resource = self.retries.last_resource(task);
         }
@@ -166,6 +171,7 @@ impl Attempts {
         run.progress.made();
         run.observe(|| Step::Ended(*outcome));
         if !outcome.succeeded {
+            cold_path();
             if run.halt.is_some() || self.retries.allow_another(outcome, attempts, why) {
                 self.to_look_up.push(task);
             } else {
@@ -198,6 +204,7 @@ impl Attempts {
         }
     }
 
+    #[cold]
     fn note_whether_full(&mut self, resource: ResourceId, run: &mut Shared) {
         let (scheduler, free) = (&run.scheduler, run.view.free(resource));
         let at_limit = scheduler.backlog.and_then(|limit| {
@@ -217,7 +224,7 @@ impl Attempts {
 
 #[inline]
 fn is_just_before(time_s: f64, fault_s: f64) -> bool {
-    fault_s <= time_s + rounding_error(time_s)
+    fault_s < f64::INFINITY && fault_s <= time_s + rounding_error(time_s)
 }
 
 /// Puts back to `now_s` the times of an outcome that lie past it by rounding alone.

@@ -1,5 +1,7 @@
 //! Asking the discovery, keeping its answers, and repeating the lookups that fail.
 
+use std::hint::cold_path;
+
 use formic_core::model::Column;
 use formic_core::{Answer, Candidates, Found, Kind, ResourceDiscovery, ResourceId, TaskId};
 use rustc_hash::FxHashMap;
@@ -40,7 +42,7 @@ impl Lookups {
     #[inline(always)]
     pub fn look_up(&mut self, task: TaskId, takes_time: bool, run: &mut Shared) -> Option<f64> {
         let mut answer = self.discovery.inner.lookup(task, &mut self.discovery.state.context(&run.view));
-        if !(0.0..f64::INFINITY).contains(&answer.delay_s) {
+        if !(0.0..=f64::MAX).contains(&answer.delay_s) {
             refuse_delay(task, &mut answer, run);
         }
         if !takes_time {
@@ -57,16 +59,18 @@ impl Lookups {
         };
         let failed = found_up == 0 && matches_up > 0;
         run.recorder.tally.count_lookup(&answer, failed);
-        run.observe(|| Step::LookedUp { task, answer: answer.clone(), failed });
+        let shown = &answer;
+        run.observe(move || Step::LookedUp { task, answer: shown.clone(), failed });
         if failed {
             self.repeat_later(task, &answer, run);
         } else if found_up > 0 {
-            self.failures.set(task.index(), Failures::default());
+            self.failures.reset(task.index());
         }
         (!failed).then_some(answer.delay_s)
     }
 
     /// Checks a listed answer, keeps it unless it says no more than "everything", and counts those up.
+    #[cold]
     fn keep(&mut self, task: TaskId, found: &Candidates, matches_up: usize, run: &mut Shared) -> usize {
         let found_up = run.monitor.check_answer(task, found).map(|usable| usable.up_count);
         let found_up = found_up.unwrap_or_else(|stranger| {
@@ -80,6 +84,7 @@ impl Lookups {
         found_up
     }
 
+    #[cold]
     fn repeat_later(&mut self, task: TaskId, answer: &Answer, run: &mut Shared) {
         let (scheduler, now_s) = (run.scheduler, run.view.now());
         let Failures { all, mut misses } = self.failures.get(task.index());
@@ -112,13 +117,18 @@ impl Lookups {
     #[inline]
     pub fn forget(&mut self, task: TaskId) {
         if !self.partial_answers.is_empty() {
+            cold_path();
             self.partial_answers.remove(&task);
         }
     }
 
     #[inline]
     pub fn partial_answer(&self, task: TaskId) -> Option<&Candidates> {
-        if self.partial_answers.is_empty() { None } else { self.partial_answers.get(&task) }
+        if self.partial_answers.is_empty() {
+            return None;
+        }
+        cold_path();
+        self.partial_answers.get(&task)
     }
 
     /// Whether it is plain at a glance that the answer of `task` is current, and holds a candidate.

@@ -12,6 +12,9 @@
 //! | `attempts` | hands tasks to the dispatcher, and checks what comes back |
 //! | `checks` | ends a run that is stuck, or that needs what the dispatcher does not model |
 //! | `shared` | what all of those use: the view, the monitor, `tasks`, timers, the `recorder` and `progress` |
+//!
+//! What a plain run never calls is marked cold, however often other runs do. That keeps the plain path in one piece,
+//! and costs the others a jump.
 
 mod attempts;
 mod checks;

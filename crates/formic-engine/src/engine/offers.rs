@@ -27,6 +27,7 @@ pub(super) struct Offers {
 
 impl Offers {
     /// Tasks that come together reach the queue together, or a planner would see a workflow piece by piece.
+    #[cold]
     pub fn join(&mut self, task: TaskId, delay_s: f64) {
         self.joining.push(task);
         self.delay_s = self.delay_s.max(delay_s);
@@ -47,7 +48,7 @@ impl Engine<'_> {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     pub fn next_to_plan(&mut self) -> Option<TaskId> {
         if self.offers.rest.is_none() {
             let tasks = self.pop_all();

@@ -49,7 +49,7 @@ impl Orders {
 
 impl Engine<'_> {
     /// Appends an offered task to the order of one of its candidates.
-    #[inline(never)]
+    #[cold]
     pub fn append_to_order(&mut self, task: TaskId, resource: ResourceId, named: Option<&Placement>) {
         let is_ahead = |&parent: &TaskId| {
             matches!(
@@ -102,6 +102,7 @@ impl Engine<'_> {
     }
 
     /// Hands the dispatcher all that can go.
+    #[cold]
     pub fn follow_orders(&mut self) {
         let mut due = std::mem::take(&mut self.orders.due);
         due.sort_unstable();

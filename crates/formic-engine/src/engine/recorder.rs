@@ -105,7 +105,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Takes note of the nodes that a task leaves with this outcome.
-    #[inline(never)]
+    #[cold]
     pub fn left_nodes(&mut self, outcome: &Outcome, holding: Option<Holding>, view: &ViewWriter) {
         self.count_spells(view);
         if let Some(placements) = self.placements.as_mut().filter(|_| outcome.began) {

@@ -55,6 +55,7 @@ impl Rounds {
     }
 
     /// Counts the rounds that were skipped because they could do nothing, and says if one is due now.
+    #[cold]
     fn pass_ticks(&mut self, ticks: Ticks, run: &mut Shared) -> bool {
         let now_s = run.view.now();
         if ticks.time(self.next_tick) > now_s {

@@ -97,6 +97,7 @@ impl<'a> Shared<'a> {
         self.recorder.observe(&self.view, step);
     }
 
+    #[cold]
     pub fn reject(&mut self, task: TaskId) {
         self.tasks.set(task, TaskState::Rejected);
         self.observe(|| Step::Rejected(task));
@@ -104,6 +105,7 @@ impl<'a> Shared<'a> {
     }
 
     /// Ends a task as `failed`.
+    #[cold]
     pub fn abandon(&mut self, task: TaskId, loss: Loss) {
         self.abandon_alone(task, loss);
         self.abandon_descendants(task);
@@ -138,6 +140,7 @@ impl<'a> Shared<'a> {
         }
     }
 
+    #[cold]
     fn drain_requests(&mut self) {
         let (view, now_s) = (self.view.clone(), self.view.now());
         for (kind, request) in view.requests().borrow_mut().drain(..) {

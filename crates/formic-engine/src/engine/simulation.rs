@@ -22,6 +22,9 @@ use crate::faults::{Faults, Presence};
 use crate::metrics::Loss;
 use crate::{Options, Pipeline, Run, RunError, Scheduler, Step, TaskState};
 
+/// The order in which components hear of an event.
+const LISTENERS: [Kind; 4] = [Kind::Dispatcher, Kind::Discovery, Kind::Queue, Kind::Allocation];
+
 /// Takes every task of `instance` through `pipeline`, and measures the result.
 ///
 /// The same arguments give the same [`Run`] on any machine, unless the dispatcher follows a real clock.
@@ -86,7 +89,14 @@ impl<'a> Simulation<'a> {
         if run.scheduler.backlog.is_some() {
             view.watch_backlog();
         }
+        let follows_tasks = Kind::ALL.map(|kind| match kind {
+            Kind::Queue => waiting.queue.inner.follows_tasks(),
+            Kind::Discovery => lookups.discovery.inner.follows_tasks(),
+            Kind::Allocation => true,
+            Kind::Dispatcher => dispatcher.inner.follows_tasks(),
+        });
         let engine = Engine {
+            follows_tasks,
             rounds: Rounds::new(&run.scheduler),
             run,
             waiting,
@@ -176,7 +186,7 @@ impl<'a> Simulation<'a> {
         Ok(finished)
     }
 
-    /// Lets time pass up to the next thing that is due, or to an outcome before it.
+    /// Lets time pass up to the next thing that is due, or to an outcome before it that calls for more.
     #[inline]
     fn advance(&mut self) {
         let Engine { run, rounds, .. } = &mut self.engine;
@@ -189,9 +199,10 @@ impl<'a> Simulation<'a> {
             && self.reach(outcome, until_s)
         {
             // An outcome that only rounding puts before an outage belongs to the instant of that outage.
-            any_ended =
-                deadline_s != faults_s || outcome.finish_s + rounding_error(outcome.finish_s) < faults_s;
-            until_s = if any_ended { outcome.finish_s } else { until_s };
+            let finish_s = outcome.finish_s;
+            let is_before_faults = deadline_s != faults_s || finish_s + rounding_error(finish_s) < faults_s;
+            any_ended = is_before_faults && !(finish_s < until_s && self.engine.is_at_rest_until(until_s));
+            until_s = if any_ended { finish_s } else { until_s };
         }
         let run = &mut self.engine.run;
         run.serve_requests();
@@ -212,16 +223,16 @@ impl<'a> Simulation<'a> {
     fn reach(&mut self, outcome: &mut Outcome, until_s: f64) -> bool {
         let (run, Outcome { task, resource, finish_s, .. }) = (&mut self.engine.run, *outcome);
         if !(self.view.now() <= finish_s && finish_s <= until_s && finish_s < f64::INFINITY) {
-            let cause =
-                format!("ended {} at {finish_s} s, which is not from now to {until_s} s", run.describe(task));
-            run.blame(Kind::Dispatcher, cause);
+            refuse_finish(task, finish_s, until_s, run);
         }
         if run.has_error() {
             return false;
         }
         self.view.set_now(finish_s);
-        let record = run.tasks.record(task).filter(|record| record.resource == resource);
-        if record.is_some_and(|record| self.faults.attempt_fails(task, record.attempts() + 1, resource)) {
+        if self.faults.any_attempt_may_fail
+            && let Some(record) = run.tasks.record(task).filter(|record| record.resource == resource)
+            && self.faults.attempt_fails(task, record.attempts() + 1, resource)
+        {
             outcome.succeeded = false;
         }
         (outcome.began, outcome.reason) =
@@ -240,7 +251,12 @@ impl<'a> Simulation<'a> {
                 self.engine.pass_on(outcome);
             }
             self.engine.waiting.requeue_woken(&mut self.engine.run);
-            self.announce(&Event::Ended(*outcome));
+            let event = Event::Ended(*outcome);
+            for kind in LISTENERS {
+                if self.engine.follows_tasks[kind as usize] {
+                    self.tell(kind, &event);
+                }
+            }
         }
     }
 
@@ -272,15 +288,13 @@ impl<'a> Simulation<'a> {
     #[inline]
     fn end_instant(&mut self) {
         if !self.engine.run.news.abandoned.is_empty() {
-            for task in std::mem::take(&mut self.engine.run.news.abandoned) {
-                self.announce(&Event::Abandoned(task));
-            }
+            self.announce_abandoned();
         }
         self.engine.run.serve_requests();
         self.engine.refuse_unreported_starts();
     }
 
-    #[inline(never)]
+    #[cold]
     fn apply_faults(&mut self, now_s: f64) {
         // Rounding must not decide whether a task ends before its resource goes down.
         self.view.set_rounding(true);
@@ -331,7 +345,7 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn fire(&mut self, timer: Timer) {
         let Engine { run, waiting, attempts, .. } = &mut self.engine;
         match timer {
@@ -356,8 +370,15 @@ impl<'a> Simulation<'a> {
         }
     }
 
+    #[cold]
+    fn announce_abandoned(&mut self) {
+        for task in std::mem::take(&mut self.engine.run.news.abandoned) {
+            self.announce(&Event::Abandoned(task));
+        }
+    }
+
     /// Tells those who follow starts of all that are due, unless the task has been cancelled since.
-    #[inline(never)]
+    #[cold]
     fn announce_starts(&mut self) {
         self.engine.run.serve_requests();
         while let Some((start_s, (task, resource))) = self.engine.run.news.starts.pop_until(self.view.now()) {
@@ -370,12 +391,10 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    #[inline]
     fn announce(&mut self, event: &Event) {
-        self.tell(Kind::Dispatcher, event);
-        self.tell(Kind::Discovery, event);
-        self.tell(Kind::Queue, event);
-        self.tell(Kind::Allocation, event);
+        for kind in LISTENERS {
+            self.tell(kind, event);
+        }
     }
 
     #[inline(always)]
@@ -387,6 +406,12 @@ impl<'a> Simulation<'a> {
             _ => self.engine.tell(kind, event),
         }
     }
+}
+
+#[cold]
+fn refuse_finish(task: TaskId, finish_s: f64, until_s: f64, run: &mut Shared) {
+    let cause = format!("ended {} at {finish_s} s, which is not from now to {until_s} s", run.describe(task));
+    run.blame(Kind::Dispatcher, cause);
 }
 
 /// Brings the monitor, the view and the history in line with the faults. False if they already were.

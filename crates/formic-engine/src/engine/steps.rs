@@ -25,6 +25,8 @@ pub(super) struct Engine<'a> {
     pub rounds: Rounds,
     pub attempts: Attempts,
     pub rules: Rules,
+    /// By kind, whether a component hears of assignments and outcomes.
+    pub follows_tasks: [bool; 4],
     /// Whether there are dependencies or a planner. Otherwise the three parts below stay idle.
     pub has_precedence: bool,
     pub gate: Gate,
@@ -47,7 +49,7 @@ impl Engine<'_> {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn passes_gate(&mut self, task: TaskId) -> bool {
         let is_admitted = self.gate.admit(task, &mut self.run);
         let is_blocked = is_admitted && !self.rules.plans_ahead && !self.gate.is_ready(task);
@@ -59,7 +61,7 @@ impl Engine<'_> {
     }
 
     /// Lets the children of a task, and those after it in a plan, know how its attempt has ended.
-    #[inline(never)]
+    #[cold]
     pub fn pass_on(&mut self, &Outcome { task, resource, succeeded, .. }: &Outcome) {
         self.orders.are_void |= !succeeded;
         self.orders.review(resource);
@@ -78,8 +80,22 @@ impl Engine<'_> {
         }
     }
 
+    /// Whether the rest of this instant would do nothing, and no timer has been set for before `time_s`.
+    #[inline]
+    pub fn is_at_rest_until(&self, time_s: f64) -> bool {
+        let Shared { tasks, news, view, timers, halt, .. } = &self.run;
+        tasks.count(TaskState::Queued) + tasks.count(TaskState::Parked) == 0
+            && !tasks.all_have_ended()
+            && !self.rules.plans_ahead
+            && self.attempts.to_look_up.is_empty()
+            && news.abandoned.is_empty()
+            && view.requests().borrow().is_empty()
+            && timers.next_time() >= time_s
+            && halt.is_none()
+    }
+
     /// Does what an instant has in store for a plan, before any round.
-    #[inline(never)]
+    #[cold]
     pub fn follow_plan(&mut self) {
         if std::mem::take(&mut self.orders.are_void) {
             for placed in self.take_back(None, TaskState::LookingUp) {
@@ -106,6 +122,7 @@ impl Engine<'_> {
         }
     }
 
+    #[cold]
     pub fn look_up_those_due(&mut self) {
         let mut tasks = std::mem::take(&mut self.attempts.to_look_up);
         tasks.sort_unstable();
@@ -113,7 +130,27 @@ impl Engine<'_> {
         self.attempts.to_look_up = tasks;
     }
 
+    #[inline(never)]
+    fn next_from_queue(&mut self) -> Option<TaskId> {
+        while self.waiting.can_pop(&self.run)
+            && self.rounds.may_offer()
+            && self.run.halt.is_none()
+            && !self.run.monitor.all_are_full()
+        {
+            let task = self.waiting.pop(&mut self.run)?;
+            if self.lookups.is_plainly_usable(task, &self.run.monitor) || self.renew_or_park(task) {
+                self.waiting.release_those_behind(task, &mut self.run);
+                self.run.tasks.set(task, TaskState::Offered);
+                self.rounds.offer(task);
+                self.show_offer(task);
+                return Some(task);
+            }
+        }
+        None
+    }
+
     /// Whether a task that has just been popped has a candidate. If not, it has left the queue.
+    #[cold]
     pub fn renew_or_park(&mut self, task: TaskId) -> bool {
         let Self { run, lookups, waiting, rounds, .. } = self;
         if lookups.is_outdated(task, &run.monitor) && lookups.look_up(task, false, run).is_none() {
@@ -143,6 +180,7 @@ impl Engine<'_> {
         self.rounds.close(&mut self.run)
     }
 
+    #[cold]
     fn put_back_pending(&mut self) {
         let mut pending = std::mem::take(&mut self.rounds.pending);
         pending.retain(|&task| self.run.tasks.state(task) == TaskState::Offered);
@@ -207,15 +245,17 @@ impl Engine<'_> {
         self.attempts.begin(task, resource, named, &mut self.run);
         self.waiting.recall(task, &mut self.run);
         self.waiting.requeue_woken(&mut self.run);
-        let event = Event::Assigned { task, resource };
-        self.tell(Kind::Discovery, &event);
-        self.tell(Kind::Queue, &event);
+        for kind in [Kind::Discovery, Kind::Queue] {
+            if self.follows_tasks[kind as usize] {
+                self.tell(kind, &Event::Assigned { task, resource });
+            }
+        }
     }
 
     #[inline(always)]
     pub fn show_offer(&mut self, task: TaskId) {
-        let Shared { recorder, view, monitor, .. } = &mut self.run;
-        recorder.observe(view, || Step::Offered { task, candidates: self.lookups.candidates(task, monitor) });
+        let (Shared { recorder, view, monitor, .. }, lookups) = (&mut self.run, &self.lookups);
+        recorder.observe(view, move || Step::Offered { task, candidates: lookups.candidates(task, monitor) });
     }
 
     /// Tells the component of this kind, unless it is the allocation strategy.
@@ -234,24 +274,12 @@ impl Engine<'_> {
 
 impl RoundHost for Engine<'_> {
     fn next_task(&mut self) -> Option<TaskId> {
-        if self.rules.plans_ahead {
-            return self.next_to_plan();
+        // Most rounds end with a call that finds the queue empty, and that needs no stack frame.
+        match self.rules.plans_ahead {
+            true => self.next_to_plan(),
+            false if self.waiting.can_pop(&self.run) => self.next_from_queue(),
+            false => None,
         }
-        while self.waiting.can_pop(&self.run)
-            && self.rounds.may_offer()
-            && self.run.halt.is_none()
-            && !self.run.monitor.all_are_full()
-        {
-            let task = self.waiting.pop(&mut self.run)?;
-            if self.lookups.is_plainly_usable(task, &self.run.monitor) || self.renew_or_park(task) {
-                self.waiting.release_those_behind(task, &mut self.run);
-                self.run.tasks.set(task, TaskState::Offered);
-                self.rounds.offer(task);
-                self.show_offer(task);
-                return Some(task);
-            }
-        }
-        None
     }
 
     fn waiting(&self) -> usize {

@@ -7,6 +7,8 @@
 //! A strategy's `Frontier` may likewise *defer* a task behind a smaller one. It still counts as queued, and
 //! returns to the queue when that one is assigned, or when any resource comes or goes.
 
+use std::hint::cold_path;
+
 use formic_core::model::Column;
 use formic_core::{Kind, TaskId, TaskQueue};
 use rustc_hash::FxHashMap;
@@ -67,6 +69,7 @@ impl Waiting {
     pub fn recall(&mut self, ahead: TaskId, run: &mut Shared) {
         let mut next = self.deferred_behind.get(ahead.index());
         while let Some(task) = (next as usize).checked_sub(1).map(TaskId::new) {
+            cold_path();
             self.deferred_behind.set(ahead.index(), 0);
             self.deferred_count -= 1;
             self.queue.inner.put_back(task, &mut self.queue.state.context(&run.view));
@@ -129,7 +132,7 @@ impl Waiting {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn release(&mut self, task: TaskId, run: &mut Shared) {
         if let Some(mut behind) = self.behind.remove(&task) {
             self.put_back(&mut behind, run);
@@ -140,6 +143,7 @@ impl Waiting {
     #[inline(always)]
     pub fn requeue_woken(&mut self, run: &mut Shared) {
         if run.tasks.count(TaskState::Parked) > 0 {
+            cold_path();
             self.put_back(&mut run.monitor.take_woken(), run);
         }
     }

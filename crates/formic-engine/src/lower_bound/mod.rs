@@ -5,13 +5,13 @@ mod critical_path;
 mod linear;
 
 use formic_core::TaskId;
+use formic_core::collections::later;
 use formic_core::model::Instance;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::amounts::{DIMENSIONS, asked, offered};
 use crate::monitor::Monitor;
-use crate::{TaskRecord, TaskState};
 
 /// How `lower_bound_s` is worked out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -39,12 +39,11 @@ struct Class {
 pub(crate) fn lower_bound(
     instance: &Instance,
     monitor: &Monitor,
-    records: &[TaskRecord],
+    is_completed: impl Fn(TaskId) -> bool,
     method: LowerBound,
 ) -> f64 {
-    let is_completed = |id: &TaskId| records[id.index()].state() == TaskState::Completed;
-    let completed = || instance.tasks().filter(is_completed);
-    let shortest_s = |id| is_completed(&id).then(|| monitor.shortest_run_time(id));
+    let completed = || instance.tasks().filter(|&id| is_completed(id));
+    let shortest_s = |id| is_completed(id).then(|| monitor.shortest_run_time(id));
     let chain_s =
         critical_path::earliest_end(instance, shortest_s) - instance.workload().task(TaskId::new(0)).submit_s;
     let bound_s = simple(instance, completed()).max(chain_s);
@@ -91,7 +90,7 @@ fn simple(instance: &Instance, completed: impl DoubleEndedIterator<Item = TaskId
         };
         class.input_mb += task.input_mb;
         let needs_s = [work_mi / class.fastest_mips, room_s, class.input_mb * 8.0 / class.total_mbps];
-        bound_s = bound_s.max(task.submit_s - first_submit_s + needs_s.into_iter().fold(0.0, f64::max));
+        bound_s = later(bound_s, task.submit_s - first_submit_s + needs_s.into_iter().fold(0.0, later));
     }
     bound_s
 }

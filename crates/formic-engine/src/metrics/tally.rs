@@ -129,7 +129,7 @@ impl Tally {
     }
 
     /// Also gives the time at which the task was ready.
-    #[inline(never)]
+    #[cold]
     fn count_more(&mut self, outcome: &Outcome, grid: &Grid) -> f64 {
         self.workflows.iter_mut().for_each(|workflows| workflows.count_attempt(outcome));
         self.meter.iter_mut().for_each(|meter| meter.count_attempt(outcome, grid));
@@ -147,7 +147,7 @@ impl Tally {
         self.meter.as_ref()?.power(self.last_finish_s)
     }
 
-    #[inline(never)]
+    #[cold]
     fn count_in_groups(&mut self, outcome: &Outcome, shortest_s: f64, waits: Waits, grid: &Grid) {
         for groups in self.users.iter_mut().chain(&mut self.breakdowns) {
             groups.count(&grid.task(outcome.task), outcome.resource, shortest_s, waits);
@@ -174,8 +174,8 @@ impl Tally {
         };
 
         let (mut rejected, mut misses, mut tardiness_s, mut with_deadline) = (0.0, 0.0, 0.0, 0.0);
-        let has_nothing_to_count =
-            self.completed == records.len() as u64 && !instance.workload().has_deadlines();
+        let have_all_completed = self.completed == records.len() as u64;
+        let has_nothing_to_count = have_all_completed && !instance.workload().has_deadlines();
         for (index, record) in if has_nothing_to_count { &[] } else { records }.iter().enumerate() {
             rejected += f64::from(u8::from(record.state() == TaskState::Rejected));
             let task = instance.workload().task(TaskId::new(index));
@@ -208,10 +208,9 @@ impl Tally {
         if self.completed > 0 {
             let makespan_s = self.last_finish_s - grid.task(TaskId::new(0)).submit_s;
             metrics.set(Metric::Makespan, makespan_s);
-            metrics.set(
-                Metric::LowerBound,
-                without_rounding_above(makespan_s, lower_bound(instance, monitor, records, bound)),
-            );
+            let is_completed = |task: TaskId| have_all_completed || completion(task.index()).is_some();
+            let bound_s = lower_bound(instance, monitor, is_completed, bound);
+            metrics.set(Metric::LowerBound, without_rounding_above(makespan_s, bound_s));
             self.set_usage(&mut metrics, grid, makespan_s);
         }
 

@@ -1,5 +1,6 @@
 //! How long a set of tasks waited.
 
+use formic_core::collections::later;
 use formic_core::model::{DEFAULT_MIPS, Instance};
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +50,7 @@ impl Waits {
     pub fn add(&mut self, other: Self) {
         self.tasks += other.tasks;
         self.total_wait_s += other.total_wait_s;
-        self.max_wait_s = self.max_wait_s.max(other.max_wait_s);
+        self.max_wait_s = later(self.max_wait_s, other.max_wait_s);
         self.total_slowdown += other.total_slowdown;
     }
 

@@ -29,8 +29,6 @@ pub(crate) struct Group {
     example: Task,
     /// A match that has not left for good, so that others need checking only when this one leaves.
     first_remaining: Option<ResourceId>,
-    /// The match with the highest true speed, once it has been asked for.
-    pub(super) fastest: Option<ResourceId>,
 }
 
 impl Group {
@@ -47,7 +45,6 @@ impl Group {
             last_return: 0,
             up_count: 0,
             first_remaining: None,
-            fastest: None,
         }
     }
 

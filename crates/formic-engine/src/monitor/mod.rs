@@ -47,6 +47,9 @@ struct Tables {
     /// Where each class and key stands in `classes`; a whole class has its own index.
     keyed_classes: FxHashMap<(ClassId, KeyId), usize>,
     groups: Vec<Group>,
+    /// The highest true speed among each group's matches, once it has been asked for. Every outcome reads it, so
+    /// it stands apart, where it stays in the processor's cache.
+    fastest_mips: Column<f64>,
     answers: CheckedAnswers,
     woken: Vec<TaskId>,
     /// Over all classes.
@@ -76,6 +79,7 @@ impl Monitor {
             classes: members.into_iter().map(|members| ResourceClass::new(members, grid)).collect(),
             keyed_classes,
             groups: Vec::new(),
+            fastest_mips: Column::new(0.0),
             answers: CheckedAnswers::default(),
             woken: Vec::new(),
             change_count: 0,
@@ -118,15 +122,20 @@ impl Monitor {
     /// The true run time of `task` on the fastest of its matches, up or not.
     #[inline(always)]
     pub fn shortest_run_time(&self, task: TaskId) -> f64 {
-        let fastest = self.tables.borrow().groups[self.group_of(task) as usize].fastest;
-        fastest.map_or_else(|| self.find_fastest(task), |fastest| self.instance.true_run_time(task, fastest))
+        let fastest_mips = self.tables.borrow().fastest_mips.get(self.group_of(task) as usize);
+        if fastest_mips > 0.0 {
+            self.instance.workload().work_mi(task) / fastest_mips
+        } else {
+            self.find_fastest(task)
+        }
     }
 
-    #[inline(never)]
+    #[cold]
     fn find_fastest(&self, task: TaskId) -> f64 {
         let instance = &self.instance;
-        let Tables { groups, classes, .. } = &mut *self.tables.borrow_mut();
-        let group = &mut groups[self.group_of(task) as usize];
+        let Tables { groups, classes, fastest_mips, .. } = &mut *self.tables.borrow_mut();
+        let index = self.group_of(task) as usize;
+        let group = &groups[index];
         let ResourceClass { members, by_speed, .. } = &mut classes[group.class];
         if by_speed.is_empty() {
             by_speed.clone_from(members);
@@ -136,8 +145,9 @@ impl Monitor {
         if instance.workload().matrix().is_some() {
             return matches.map(|r| instance.true_run_time(task, r)).fold(f64::INFINITY, f64::min);
         }
-        group.fastest = matches.next();
-        instance.true_run_time(task, group.fastest.expect("a group has a match"))
+        let fastest = matches.next().expect("a group has a match");
+        fastest_mips.set(index, instance.true_mips(fastest));
+        instance.true_run_time(task, fastest)
     }
 
     #[inline]
@@ -273,7 +283,7 @@ impl Tables {
         &self.groups[index]
     }
 
-    #[inline(never)]
+    #[cold]
     fn catch_up(&mut self, index: usize, grid: &Grid) {
         let group = &mut self.groups[index];
         if !group.is_listed() {

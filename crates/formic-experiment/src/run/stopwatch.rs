@@ -64,6 +64,10 @@ forward! { queue, TaskQueue, Kind::Queue,
     fn put_back(task: TaskId, context: &mut Context);
     fn on_event(event: &Event, context: &mut Context);
     {
+        fn follows_tasks(&self) -> bool {
+            self.0.follows_tasks()
+        }
+
         fn has_fixed_order(&self) -> bool {
             self.0.has_fixed_order()
         }
@@ -78,6 +82,11 @@ forward! { discovery, ResourceDiscovery, Kind::Discovery,
     fn lookup(task: TaskId, context: &mut Context) -> Answer;
     fn traffic(context: &mut Context) -> Traffic;
     fn on_event(event: &Event, context: &mut Context);
+    {
+        fn follows_tasks(&self) -> bool {
+            self.0.follows_tasks()
+        }
+    }
 }
 
 forward! { allocation, AllocationStrategy, Kind::Allocation,
@@ -102,6 +111,10 @@ forward! { dispatcher, Dispatcher, Kind::Dispatcher,
     fn backlog(resource: ResourceId, view: &View) -> Backlog;
     fn on_event(event: &Event, site: &mut Site);
     {
+        fn follows_tasks(&self) -> bool {
+            self.0.follows_tasks()
+        }
+
         fn features(&self) -> Features {
             self.0.features()
         }

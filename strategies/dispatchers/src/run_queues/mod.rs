@@ -130,6 +130,10 @@ impl<E: Executor> Dispatcher for InTurn<E> {
         Backlog { tasks: backlog.tasks + network.in_transit(resource).len(), ..backlog }
     }
 
+    fn follows_tasks(&self) -> bool {
+        false
+    }
+
     fn features(&self) -> Features {
         let more = [Feature::Starts, Feature::Nodes, Feature::Network, Feature::Order, Feature::MaxMin];
         let features = more.into_iter().fold(Features::default(), Features::with);

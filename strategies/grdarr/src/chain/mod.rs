@@ -55,6 +55,11 @@ impl Chains {
         this
     }
 
+    /// Whether any class has several centre nodes.
+    pub fn any(&self) -> bool {
+        !self.chains.is_empty()
+    }
+
     /// Passes a request along the chain from the centre node `first`, and returns the one that answers:
     /// the first with an acceptable load and a match, else the least loaded with a match, else the last.
     #[inline]

@@ -134,15 +134,18 @@ impl Ring {
     }
 
     /// The farthest node that `node` knows of less than `limit` ahead, with its distance.
-    #[inline]
+    #[inline(always)]
     fn closest_preceding(&self, node: usize, limit: u64) -> Option<(u64, usize)> {
         let (successors, fingers) = (&self.successors[node], &self.fingers[node]);
         let preceding = |&other: &u32| {
             let distance = self.distance(node, other as usize);
             (0 < distance && distance < limit).then_some((distance, other as usize))
         };
-        let finger = fingers.iter().skip(limit.leading_zeros() as usize).find_map(preceding);
-        finger.max(successors.iter().rev().find_map(preceding))
+        // The successors come first, so that both rows are being fetched before any branch can be mistaken.
+        let successor = successors.iter().rev().find_map(preceding).unwrap_or_default();
+        let finger =
+            fingers.iter().skip(limit.leading_zeros() as usize).find_map(preceding).unwrap_or_default();
+        Some(if finger.0 > successor.0 { finger } else { successor }).filter(|&(distance, _)| distance > 0)
     }
 
     /// The first live node at or after `key` that `node` can find, or else `node` itself.

@@ -73,6 +73,11 @@ impl Directory {
         &self.lists.regions
     }
 
+    /// Whether it needs to [hear](Self::hear) of assignments and outcomes.
+    pub fn follows_tasks(&self) -> bool {
+        self.lists.limit.is_some()
+    }
+
     /// Takes in an event. A discovery passes on all that it hears.
     #[inline]
     pub fn hear(&mut self, event: &Event, view: &View) {
@@ -81,6 +86,7 @@ impl Directory {
         }
     }
 
+    #[cold]
     fn hear_of(&mut self, resource: ResourceId, event: &Event, view: &View) {
         self.reports.hear(event, view, |resource, report| self.lists.enter(resource, report, view));
         if let Event::Up(_) | Event::Down(_) = event {
@@ -106,21 +112,23 @@ impl Directory {
 
     /// The best listed matches of `task`, in a directory with one region for each class. Each stale
     /// entry on the way costs `trip` a message, and is dropped.
-    #[inline]
+    #[inline(always)]
     pub fn search(&mut self, task: TaskId, trip: &mut Trip, view: &View) -> Found {
         if self.is_perfect {
             return Found::Everything;
         }
         let region = self.regions().of_class(view.task(task).class).next();
-        region.map_or(Found::Nothing, |region| self.search_region(region, task, trip, view))
+        region.map_or(Found::Nothing, |region| self.search_list(region, task, trip, view))
     }
 
     /// Like [`search`](Self::search), in one region of the task's class.
-    #[inline]
+    #[inline(always)]
     pub fn search_region(&mut self, region: usize, task: TaskId, trip: &mut Trip, view: &View) -> Found {
-        if self.is_perfect {
-            return Found::Everything;
-        }
+        if self.is_perfect { Found::Everything } else { self.search_list(region, task, trip, view) }
+    }
+
+    #[cold]
+    fn search_list(&mut self, region: usize, task: TaskId, trip: &mut Trip, view: &View) -> Found {
         self.catch_up(view);
         match self.lists.search(region, task, trip, view) {
             Found::Nothing

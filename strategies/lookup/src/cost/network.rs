@@ -42,6 +42,15 @@ impl Network {
         Trip { network: self, now, hops: 0, messages: 0, delay_s: 0.0 }
     }
 
+    /// The seconds that a request which reaches `node` at `arrival_s` waits there and is served.
+    #[cold]
+    fn serve(&mut self, node: usize, now: f64, arrival_s: f64) -> f64 {
+        if !arrival_s.is_finite() {
+            return 0.0;
+        }
+        self.queues[node].book(now, arrival_s, self.service_s) - arrival_s + self.service_s
+    }
+
     /// Adds `lookups` that touched `node` without a [`Trip`] being told of it.
     pub fn add_touches(&mut self, node: usize, lookups: u64) {
         self.tallies[node].lookups += lookups;
@@ -72,21 +81,18 @@ pub struct Trip<'a> {
 impl Trip<'_> {
     /// Sends the request to `node`, where it is queued and served. This counts no hop, which suits
     /// the node where a lookup enters.
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, node: usize) {
         self.messages += 1;
         self.delay_s += self.network.hop_latency_s;
         self.touch(node);
-        if let Some(queue) = self.network.queues.get_mut(node) {
-            let (arrival_s, service_s) = (self.now + self.delay_s, self.network.service_s);
-            if arrival_s.is_finite() {
-                self.delay_s += queue.book(self.now, arrival_s, service_s) - arrival_s + service_s;
-            }
+        if self.has_queues() {
+            self.delay_s += self.network.serve(node, self.now, self.now + self.delay_s);
         }
     }
 
     /// Like [`send`](Self::send), and counts a hop.
-    #[inline]
+    #[inline(always)]
     pub fn hop(&mut self, node: usize) {
         self.hops += 1;
         self.send(node);
