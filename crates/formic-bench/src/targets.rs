@@ -84,16 +84,16 @@ fn on_grid(folder: &str, pipeline: &str) -> String {
 
 fn reference(bench: &mut Bench) -> Result<()> {
     let with = |allocation| on_grid("reference", &plain(allocation));
-    if bench.row("Reference workload", &with("round-robin"), &[], p(1.0).and_mb(150.0))? {
+    if bench.row("Reference workload", &with("round-robin"), &[], p(0.6).and_mb(150.0))? {
         bench.figures()?.check(&bench.peer, 1e-9)?;
     }
     let name = "Reference workload, through the library";
     if bench.wants(name) {
         let cost = bench.library(&with("round-robin"))?;
-        bench.report(name, bench.in_p(&cost), &cost, p(1.0).and_mb(150.0));
+        bench.report(name, bench.in_p(&cost), &cost, p(0.6).and_mb(150.0));
     }
     bench.row("Reference workload, `--tasks`", &with("round-robin"), &["--tasks"], p(2.5))?;
-    bench.row("Reference workload, default pipeline", &on_grid("reference", ""), &[], p(3.0))?;
+    bench.row("Reference workload, default pipeline", &on_grid("reference", ""), &[], p(1.0))?;
     for allocation in ["mct", "adaptive-ant-colony"] {
         bench.row(&format!("Reference workload, `{allocation}`"), &with(allocation), &[], p(4.0))?;
     }
@@ -148,7 +148,7 @@ fn generated(bench: &mut Bench) -> Result<()> {
         "1,000,000 lookups, 100,000 resources in 10,000 classes",
         &lookups,
         &[],
-        p(6.0).and_mb(500.0),
+        p(4.0).and_mb(500.0),
     )?;
     Ok(())
 }
