@@ -1,5 +1,6 @@
 //! A chosen component with its parameters.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value};
 
 use crate::Context;
-use crate::registry::{Role, catalogue};
+use crate::registry::{Configure, Origin, Role, catalogue};
 
 type Builder<T> = dyn Fn(&mut Context) -> Box<T> + Send + Sync;
 
@@ -28,6 +29,12 @@ impl<T: Role + ?Sized> Plugin<T> {
     /// A component that is not registered, such as one in a test.
     pub fn new(name: &str, build: impl Fn(&mut Context) -> Box<T> + Send + Sync + 'static) -> Self {
         Self { name: name.to_owned(), parameters: Map::new(), build: Arc::new(build) }
+    }
+
+    /// The same, showing these parameters in results.
+    #[must_use]
+    pub fn with_parameters(self, parameters: Map<String, Value>) -> Self {
+        Self { parameters, ..self }
     }
 
     /// A registered component with its default parameters.
@@ -66,15 +73,22 @@ impl<T: Role + ?Sized> Plugin<T> {
                 .under(key));
         }
 
+        let tag = match entry.origin {
+            Origin::Linked { tag } => tag,
+            Origin::Loaded(configure) => {
+                let configure: &dyn Any = configure;
+                return configure.downcast_ref::<Configure<T>>().expect("it is of this kind")(parameters);
+            }
+        };
         // A struct without braces is written as null, not as an empty map.
         let is_unit = schema.get("type").is_some_and(|kind| kind == "null");
         let body = if is_unit { Value::Null } else { parameters.into() };
-        let tagged = Value::Object(Map::from_iter([(entry.tag.to_owned(), body)]));
+        let tagged = Value::Object(Map::from_iter([(tag.to_owned(), body)]));
         let untagged =
             |error: InputError| InputError { key: error.key.into_iter().skip(1).collect(), ..error };
         let config: T::Config = Node::top(&tagged).parse().map_err(untagged)?;
         let resolved = serde_json::to_value(&config).map_err(InputError::new)?;
-        let parameters = resolved[entry.tag].as_object().cloned().unwrap_or_default();
+        let parameters = resolved[tag].as_object().cloned().unwrap_or_default();
         Ok(Self { name, parameters, build: Arc::new(move |context| T::build(&config, context)) })
     }
 

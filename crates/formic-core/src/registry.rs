@@ -1,11 +1,18 @@
-//! The catalogue of components, filled by [`register!`](crate::register) in every linked crate.
+//! The catalogue of components, filled by [`register!`](crate::register) in every linked crate, and by [`load`]
+//! at run time.
 
+use std::any::Any;
+use std::fmt;
+use std::sync::{Mutex, PoisonError};
+
+use formic_messages::InputError;
 use schemars::Schema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 use thiserror::Error;
 
-use crate::{AllocationStrategy, Context, Dispatcher, Kind, ResourceDiscovery, TaskQueue};
+use crate::{AllocationStrategy, Context, Dispatcher, Kind, Plugin, ResourceDiscovery, TaskQueue};
 
 /// Makes a component available to experiment files under a name.
 ///
@@ -53,8 +60,8 @@ macro_rules! register {
                     kind: $crate::Kind::$kind,
                     name: $name,
                     module: ::core::module_path!(),
-                    tag: TAG,
-                    schema: $crate::registry::schema_of::<$config>,
+                    origin: $crate::registry::Origin::Linked { tag: TAG },
+                    schema: &$crate::registry::schema_of::<$config>,
                 }
             }
         };
@@ -75,26 +82,74 @@ pub struct Shipped(pub &'static str);
 inventory::collect!(Shipped);
 
 /// A registered component.
-#[derive(Debug)]
 pub struct Entry {
     /// Which trait it implements.
     pub kind: Kind,
     /// Its name in experiment files.
     pub name: &'static str,
-    /// The Rust module that registered it.
+    /// The module that registered it.
     pub module: &'static str,
-    /// Its name for `typetag`, which no other component has.
-    pub tag: &'static str,
+    #[doc(hidden)]
+    pub origin: Origin,
     /// The JSON Schema of its parameters, with its documentation and without references.
-    pub schema: fn() -> Schema,
+    pub schema: &'static (dyn Fn() -> Schema + Sync),
 }
 
+/// What reads a component's parameters.
+#[doc(hidden)]
+pub enum Origin {
+    /// `typetag`, under a name that no other component has.
+    Linked { tag: &'static str },
+    /// A [`Configure`] of the entry's kind.
+    Loaded(&'static (dyn Any + Sync)),
+}
+
+pub(crate) type Configure<T> = Box<dyn Fn(Map<String, Value>) -> Result<Plugin<T>, InputError> + Sync>;
+
 inventory::collect!(Entry);
+
+static LOADED: Mutex<Vec<&Entry>> = Mutex::new(Vec::new());
+
+/// Adds a component that is not linked into the program, such as one in Python. It replaces any that was loaded
+/// under the same kind and name.
+///
+/// `configure` checks the parameters that an experiment gives, and returns a plugin that has them all.
+pub fn load<T: Role + ?Sized>(
+    name: &str,
+    module: &str,
+    schema: impl Fn() -> Schema + Sync + 'static,
+    configure: impl Fn(Map<String, Value>) -> Result<Plugin<T>, InputError> + Sync + 'static,
+) {
+    // Kept for good, like a linked one, since a catalogue may still refer to it.
+    let configure: Configure<T> = Box::new(configure);
+    let entry = Box::leak(Box::new(Entry {
+        kind: T::KIND,
+        name: name.to_owned().leak(),
+        module: module.to_owned().leak(),
+        origin: Origin::Loaded(Box::leak(Box::new(configure))),
+        schema: Box::leak(Box::new(schema)),
+    }));
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    loaded.retain(|other| (other.kind, other.name) != (entry.kind, entry.name));
+    loaded.push(entry);
+}
+
+/// The components that have been [loaded](load).
+pub fn loaded() -> Vec<&'static Entry> {
+    LOADED.lock().unwrap_or_else(PoisonError::into_inner).clone()
+}
+
+impl fmt::Debug for Entry {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "the {} `{}` of `{}`", self.kind, self.name, self.module)
+    }
+}
 
 impl Entry {
     /// Whether it comes with formic.
     pub fn is_shipped(&self) -> bool {
-        inventory::iter::<Shipped>().any(|shipped| self.module.split("::").next() == Some(shipped.0))
+        matches!(self.origin, Origin::Linked { .. })
+            && inventory::iter::<Shipped>().any(|shipped| self.module.split("::").next() == Some(shipped.0))
     }
 
     /// Whether it is a user's, and has taken the name of a shipped one.
@@ -112,9 +167,9 @@ impl Entry {
 )]
 pub struct NameClash(&'static Entry, &'static Entry);
 
-/// Every linked component that no other replaces, sorted by kind and name.
+/// Every component that no other replaces, sorted by kind and name.
 pub fn catalogue() -> Result<Vec<&'static Entry>, NameClash> {
-    let mut entries: Vec<&Entry> = inventory::iter::<Entry>.into_iter().collect();
+    let mut entries: Vec<&Entry> = inventory::iter::<Entry>.into_iter().chain(loaded()).collect();
     entries.sort_by_cached_key(|entry| (entry.kind, entry.name, entry.is_shipped(), entry.module));
     entries.dedup_by(|a, kept| {
         (a.kind, a.name) == (kept.kind, kept.name) && a.is_shipped() && !kept.is_shipped()

@@ -22,6 +22,6 @@ pub use error::RunError;
 pub use lower_bound::LowerBound;
 pub use metrics::{Breakdown, Goal, Metric, Metrics, TaskGroup, Waits};
 pub use observer::{Observer, Step};
-pub use panics::catch_panic;
+pub use panics::{catch_panic, unwind};
 pub use pipeline::{Options, Pipeline, Scheduler};
 pub use run::{Downtime, History, HistorySink, Run, TaskRecord, TaskState};

@@ -9,6 +9,14 @@ thread_local! {
     static PLACE: Cell<Option<String>> = const { Cell::new(None) };
 }
 
+/// The message with which [`unwind`] leaves a run.
+struct Unwound(String);
+
+/// Leaves a run at once, from however deep in it. The nearest [`catch_panic`] gives `message` as it is.
+pub fn unwind(message: String) -> ! {
+    panic::resume_unwind(Box::new(Unwound(message)))
+}
+
 /// Calls `work`, and turns a panic into a message with its place in the source.
 pub fn catch_panic<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
     static HOOK: Once = Once::new();
@@ -17,6 +25,9 @@ pub fn catch_panic<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, Str
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     IS_CATCHING.set(was_catching);
     result.unwrap_or_else(|payload| {
+        if let Some(Unwound(message)) = payload.downcast_ref() {
+            return Err(message.clone());
+        }
         let message =
             payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         let place = PLACE.take().map_or(String::new(), |place| format!(" at {place}"));

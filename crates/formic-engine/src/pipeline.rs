@@ -1,5 +1,7 @@
 //! What to run, and what to keep of it.
 
+use std::sync::atomic::AtomicBool;
+
 use formic_core::param::{Between, Count, NonNegative, Positive};
 use formic_core::{AllocationStrategy, Dispatcher, Kind, Plugin, ResourceDiscovery, TaskQueue};
 use schemars::JsonSchema;
@@ -120,4 +122,6 @@ pub struct Options<'a> {
     pub history_sink: Option<&'a mut dyn HistorySink>,
     /// Is told of each step as it happens.
     pub observer: Option<&'a mut dyn Observer>,
+    /// Once another thread sets this, [`simulate`](crate::simulate) stops the run after the present round.
+    pub interrupt: Option<&'a AtomicBool>,
 }

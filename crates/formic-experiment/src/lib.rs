@@ -3,6 +3,7 @@
 pub mod analysis;
 mod file;
 pub mod folder;
+pub mod host;
 pub mod run;
 pub mod tune;
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 /// The table's name, relative to the result folder.
 pub const CURVES: &str = "curves.csv";
 
-/// The table, unless no component has recorded anything.
+/// The text of `curves.csv`, unless no component has recorded anything.
 pub fn table(results: &Results) -> Option<String> {
     #[derive(Deserialize)]
     struct Recorded {

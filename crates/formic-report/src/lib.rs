@@ -19,6 +19,7 @@ mod table;
 mod text;
 mod wording;
 
+pub use curves::table as curves_table;
 pub use figures::FIGURES;
 pub use formats::{Format, summary};
 pub use pdf::pdf_figures;
@@ -31,6 +32,11 @@ pub const PAGE: &str = "report.html";
 /// The report has these in it, and so has every [`Format`] but CSV and JSON.
 pub fn warnings(results: &Results) -> Vec<String> {
     comparison::Report::of(results).warnings()
+}
+
+/// The comparison as a piece of HTML that brings no stylesheet, for a notebook.
+pub fn html_summary(results: &Results) -> String {
+    html::summary(&comparison::Report::of(results))
 }
 
 /// [`PAGE`], each figure as two SVG files in [`FIGURES`], and any recorded series as `curves.csv`, as pairs of

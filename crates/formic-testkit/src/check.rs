@@ -1,5 +1,6 @@
 //! The conformance check: generate, verify, shrink.
 
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -99,7 +100,11 @@ impl Check {
     #[track_caller]
     pub fn assert(self) {
         if let Err(failure) = self.run() {
-            let advice = failure.save().unwrap_or_else(|error| format!("The files were not saved: {error}"));
+            let saved = std::env::current_exe().and_then(|test| {
+                failure
+                    .save(&test.ancestors().nth(2).unwrap_or(Path::new("")).join("replays"), "cargo run --")
+            });
+            let advice = saved.unwrap_or_else(|error| format!("The files were not saved: {error}"));
             panic!("{failure}\n{advice}\n");
         }
     }

@@ -31,13 +31,12 @@ impl Failure {
         Ok(folder.join(replay::EXPERIMENT_FILE))
     }
 
-    /// Writes the case beside the test's executable, and says how to replay it.
-    pub(crate) fn save(&self) -> io::Result<String> {
+    /// Writes the case into a folder of its own in `replays`, and says how to replay it with `command`.
+    pub fn save(&self, replays: &Path, command: &str) -> io::Result<String> {
         let mut hasher = DefaultHasher::new();
         replay::files(&self.case).hash(&mut hasher);
         let name = self.subject.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        let builds = std::env::current_exe()?.ancestors().nth(2).map(Path::to_owned).unwrap_or_default();
-        let path = self.write(&builds.join(format!("replays/{name}-{:08x}", hasher.finish() as u32)))?;
+        let path = self.write(&replays.join(format!("{name}-{:08x}", hasher.finish() as u32)))?;
         let (verb, comment) = match self.rule {
             Rule::Runs | Rule::Audit => ("run --audit", ""),
             Rule::Completes => ("run --audit", ", and see `failed`"),
@@ -45,7 +44,7 @@ impl Failure {
             Rule::Returns => ("trace", ", and see where it stops"),
             Rule::Forecasts | Rule::KeepsSecrets => ("trace", ", and see the decisions and forecasts"),
         };
-        Ok(format!("Replay it{comment}:\n    cargo run -- {verb} {path:?}"))
+        Ok(format!("Replay it{comment}:\n    {command} {verb} {path:?}"))
     }
 }
 
@@ -53,7 +52,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         writeln!(out, "`{}` breaks its contract: {}", self.subject, self.cause)?;
         if self.rule == Rule::Repeats {
-            writeln!(out, "Look for a HashMap or HashSet, a clock, a static, or chance not from `rng()`.")?;
+            writeln!(out, "Look for a hash map or set, a clock, a global, or chance not from `rng()`.")?;
         }
         for (name, text) in replay::files(&self.case) {
             writeln!(out, "\n{name}:")?;

@@ -34,5 +34,5 @@ pub use check::{Check, check};
 pub use failure::Failure;
 pub use insta;
 pub use rule::Rule;
-pub use snapshot::{decisions, decisions_with_notes};
+pub use snapshot::{decisions, decisions_with_notes, try_decisions};
 pub use subject::Subject;

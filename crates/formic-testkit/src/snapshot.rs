@@ -53,7 +53,24 @@ pub fn decisions_with_notes(subject: impl Into<Subject>) -> String {
 
 #[track_caller]
 fn render_sample(subject: &Subject, with_notes: bool) -> String {
-    render(&samples::for_subject(subject).cut_down(), subject.has(Kind::Discovery), with_notes)
+    or_panic(render(&sample(subject), subject.has(Kind::Discovery), with_notes))
+}
+
+/// The same as [`decisions`] or [`decisions_with_notes`], with an error instead of a panic.
+pub fn try_decisions(subject: &Subject, with_notes: bool) -> Result<String, String> {
+    render(&sample(subject), subject.has(Kind::Discovery), with_notes).map_err(|(cause, _)| cause)
+}
+
+fn sample(subject: &Subject) -> Case {
+    samples::for_subject(subject).cut_down()
+}
+
+#[track_caller]
+fn or_panic(rendered: Result<String, (String, String)>) -> String {
+    match rendered {
+        Ok(text) => text,
+        Err((cause, text)) => panic!("{cause}\n\n{text}"),
+    }
 }
 
 impl Case {
@@ -63,18 +80,18 @@ impl Case {
     /// If the run breaks.
     #[track_caller]
     pub fn decisions(&self) -> String {
-        render(self, true, false)
+        or_panic(render(self, true, false))
     }
 
     /// The same as [`decisions`](Self::decisions), with the notes that the components make.
     #[track_caller]
     pub fn decisions_with_notes(&self) -> String {
-        render(self, true, true)
+        or_panic(render(self, true, true))
     }
 }
 
-#[track_caller]
-fn render(case: &Case, with_lookups: bool, with_notes: bool) -> String {
+/// If the run breaks, the error is its cause and the text so far.
+fn render(case: &Case, with_lookups: bool, with_notes: bool) -> Result<String, (String, String)> {
     let mut text = replay::resources(case) + "\n";
     let mut tracer = Tracer::new(|entry: &Entry| match entry.event {
         // Every offer shows again as a decision.
@@ -87,7 +104,7 @@ fn render(case: &Case, with_lookups: bool, with_notes: bool) -> String {
         .simulate(&case.instance(), Options { observer: Some(&mut tracer), ..Options::default() })
     {
         Ok(run) => run,
-        Err(cause) => panic!("{cause}\n\n{text}"),
+        Err(cause) => return Err((cause, text)),
     };
     let of_lookups = ["messages", "upkeep_messages", "busiest_node_share"];
     let names =
@@ -97,5 +114,5 @@ fn render(case: &Case, with_lookups: bool, with_notes: bool) -> String {
             text += &format!("\n{name}: {}", Number(value));
         }
     }
-    text
+    Ok(text)
 }

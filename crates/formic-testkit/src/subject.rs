@@ -25,14 +25,15 @@ pub struct Subject {
 }
 
 impl Subject {
-    fn parse(text: &str) -> Result<Self, String> {
+    /// Reads the YAML of a subject. `advice` says how a component that is not found comes to be registered.
+    pub fn parse(text: &str, advice: &str) -> Result<Self, String> {
         let value: Value = serde_yaml::from_str(text).map_err(|error| error.to_string())?;
         let mut subject = Self::default();
         match value.as_object().filter(|map| !map.is_empty() && !map.contains_key("type")) {
             Some(by_kind) => {
                 by_kind.iter().try_for_each(|(key, value)| subject.set(kind_named(key)?, value))?;
             }
-            None => subject.set(kind_of(&value)?, &value)?,
+            None => subject.set(kind_of(&value, advice)?, &value)?,
         }
         Ok(subject)
     }
@@ -100,15 +101,14 @@ fn kind_named(key: &str) -> Result<Kind, String> {
     })
 }
 
-fn kind_of(value: &Value) -> Result<Kind, String> {
+fn kind_of(value: &Value, advice: &str) -> Result<Kind, String> {
     let name = value.get("type").unwrap_or(value).as_str().ok_or("it names no component")?;
     let entries = catalogue().map_err(|clash| clash.to_string())?;
     let kinds: Vec<_> = entries.iter().filter(|entry| entry.name == name).map(|entry| entry.kind).collect();
     match kinds[..] {
         [kind] => Ok(kind),
         [] => Err(format!(
-            "no component is registered as `{name}`. If it is in a crate that this test does not name, \
-             link it with `use that_crate as _;`. Otherwise, {}",
+            "no component is registered as `{name}`. {advice} Otherwise, {}",
             spelling::advice(name, entries.iter().map(|entry| entry.name))
         )),
         [kind, ..] => Err(format!("several kinds have a `{name}`; say which, as in `{kind}: {name}`")),
@@ -120,7 +120,8 @@ impl From<&str> for Subject {
     /// If the text does not name registered components with valid parameters.
     #[track_caller]
     fn from(text: &str) -> Self {
-        match Self::parse(text) {
+        let advice = "If it is in a crate that this test does not name, link it with `use that_crate as _;`.";
+        match Self::parse(text, advice) {
             Ok(subject) => subject,
             Err(cause) => panic!("cannot test `{text}`: {cause}"),
         }

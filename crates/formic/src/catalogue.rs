@@ -125,8 +125,8 @@ fn alternatives(schema: &Value) -> impl Iterator<Item = &Value> {
     items(&schema["oneOf"]).chain(items(&schema["anyOf"]))
 }
 
-/// The values that a schema allows, in words.
-fn takes(schema: &Value) -> String {
+/// The values that a JSON Schema allows, in words.
+pub fn takes(schema: &Value) -> String {
     let mut forms = forms(schema);
     // One map stands for all, and comes after the plain values.
     let is_map = |form: &String| form.starts_with("a map");

@@ -49,7 +49,8 @@ pub fn summarize(results: &Results, format: Format) -> Result<(), Failure> {
     Ok(())
 }
 
-fn check_none_broke(results: &Results) -> Result<(), Failure> {
+/// Fails, with a line for each, if any run broke.
+pub fn check_none_broke(results: &Results) -> Result<(), Failure> {
     let (broken, total) = (results.broken.len(), results.broken.len() + results.runs.len());
     if broken == 0 {
         return Ok(());

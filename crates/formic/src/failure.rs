@@ -8,7 +8,9 @@ use formic_experiment::folder::Error;
 /// An error message for the user, with its exit status.
 #[derive(Debug)]
 pub struct Failure {
+    /// What went wrong, and what to do.
     pub message: String,
+    /// 2 for bad input, and otherwise 1.
     pub status: u8,
 }
 

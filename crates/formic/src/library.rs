@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use formic_experiment::analysis::Results;
-use formic_experiment::folder::{Error, ResultFolder};
+use formic_experiment::folder::{Error, ResultFolder, merge};
 use formic_experiment::tune::Tuned;
 use formic_experiment::{Experiment, Tuning};
 use formic_report::FIGURES;
@@ -74,6 +74,13 @@ pub fn tune_into(
     let results = job.run_in(&folder, |_| {})?;
     draw(&mut folder, &results, None)?;
     Ok((tuned, results))
+}
+
+/// Joins the folders of an experiment's shards into `out`, as `formic merge` does.
+pub fn merge_into(shards: &[PathBuf], out: impl AsRef<Path>, force: bool) -> Result<Results, Error> {
+    let (mut folder, results) = merge(shards, out.as_ref(), force)?;
+    draw(&mut folder, &results, None)?;
+    Ok(results)
 }
 
 /// Writes the report, the optional tables and `rerun.yaml`, unless the folder holds only a shard, and removes

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
-use std::process::ExitCode;
 
 use crate::failure::Failure;
 
@@ -27,9 +26,9 @@ pub fn note(text: impl Display) {
 }
 
 /// Writes the message of a failure, and gives its exit status.
-pub fn failure(failure: Failure) -> ExitCode {
+pub fn failure(failure: Failure) -> u8 {
     note(format_args!("error: {}", failure.message));
-    failure.status.into()
+    failure.status
 }
 
 /// Writes a line for each note and each warning.

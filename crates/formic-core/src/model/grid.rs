@@ -350,6 +350,11 @@ impl Grid {
         self.workload.name(self.known(task))
     }
 
+    /// The same as a value that outlives the run, and is only spelt out when it is displayed.
+    pub fn task_label(&self, task: TaskId) -> TaskLabel {
+        TaskLabel(self.workload.clone(), self.known(task))
+    }
+
     /// The user's id for a resource.
     pub fn resource_name(&self, resource: ResourceId) -> &str {
         self.platform.resources()[resource.index()].id.as_deref().expect("a platform names its resources")
@@ -373,6 +378,15 @@ impl Grid {
     /// The name of a user.
     pub fn user_name(&self, user: UserId) -> &str {
         self.workload.users.get(user.index())
+    }
+}
+
+/// Displays as the user's id for a task.
+pub struct TaskLabel(Arc<Workload>, TaskId);
+
+impl fmt::Display for TaskLabel {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0.name(self.1))
     }
 }
 

@@ -27,7 +27,7 @@ pub use column::Column;
 pub use demand::{Demand, Share};
 pub use energy::Energy;
 pub use graph::{Cycle, Dependency, Edge, Graph};
-pub use grid::Grid;
+pub use grid::{Grid, TaskLabel};
 pub use ids::{ClassId, KeyId, ResourceId, TaskId, UserId, WorkflowId};
 pub use instance::Instance;
 pub use link::Link;

@@ -2,6 +2,8 @@
 //!
 //! One instant is outcomes, then joins and leaves, then lookups and arrivals, then the round.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use formic_core::collections::{earlier, rounding_error};
 use formic_core::host::{Rules, ViewWriter};
 use formic_core::model::Instance;
@@ -20,7 +22,7 @@ use super::steps::Engine;
 use super::waiting::Waiting;
 use crate::faults::{Faults, Presence};
 use crate::metrics::Loss;
-use crate::{Options, Pipeline, Run, RunError, Scheduler, Step, TaskState};
+use crate::{Metric, Options, Pipeline, Run, RunError, Scheduler, Step, TaskState};
 
 /// The order in which components hear of an event.
 const LISTENERS: [Kind; 4] = [Kind::Dispatcher, Kind::Discovery, Kind::Queue, Kind::Allocation];
@@ -34,15 +36,16 @@ pub fn simulate(
     seed: Seed,
     options: Options,
 ) -> Result<Run, RunError> {
+    let interrupt = options.interrupt;
     let mut simulation = Simulation::new(instance, pipeline, seed, options);
-    run_all_rounds(&mut simulation);
+    run_all_rounds(&mut simulation, interrupt.unwrap_or(&AtomicBool::new(false)));
     simulation.finish()
 }
 
 /// Apart from the setting up, whose large stack frame would put hot variables 4 KB apart, where loads stall.
 #[inline(never)]
-fn run_all_rounds(simulation: &mut Simulation) {
-    while simulation.next_round().is_some() {
+fn run_all_rounds(simulation: &mut Simulation, interrupt: &AtomicBool) {
+    while !interrupt.load(Ordering::Relaxed) && simulation.next_round().is_some() {
         simulation.allocate();
     }
 }
@@ -163,6 +166,12 @@ impl<'a> Simulation<'a> {
     /// Where `task` is on its way.
     pub fn state(&self, task: TaskId) -> TaskState {
         self.engine.run.tasks.state(task)
+    }
+
+    /// The part of a wait, flow, slowdown or makespan that is due to the tasks that have completed. Other metrics
+    /// are known only at the end.
+    pub fn accrued(&self, metric: Metric) -> Option<f64> {
+        self.engine.run.recorder.tally.accrued(metric, &self.engine.run.instance)
     }
 
     /// Measures the run. One that is not over is stopped first, and its unfinished tasks end `failed`.

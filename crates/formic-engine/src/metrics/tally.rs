@@ -158,6 +158,21 @@ impl Tally {
         self.breakdowns.iter().flat_map(|groups| groups.groups(grid)).collect()
     }
 
+    /// See [`Simulation::accrued`](crate::Simulation::accrued).
+    pub fn accrued(&self, metric: Metric, instance: &Instance) -> Option<f64> {
+        let workload = instance.workload();
+        let share = self.waits.tasks() as f64 / workload.len() as f64;
+        match metric {
+            Metric::MeanWait | Metric::MeanBoundedSlowdown => self.waits.get(metric).map(|mean| mean * share),
+            Metric::MaxWait => self.waits.get(metric),
+            Metric::MeanFlow => Some(self.total_flow_s / workload.len() as f64),
+            Metric::Makespan if self.completed > 0 => {
+                Some(self.last_finish_s - workload.task(TaskId::new(0)).submit_s)
+            }
+            _ => None,
+        }
+    }
+
     /// A ratio whose divisor is 0 is not finite, which [`Metrics::set`] takes as "does not apply".
     pub fn metrics(
         &self,

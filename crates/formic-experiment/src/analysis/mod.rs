@@ -13,7 +13,6 @@ mod variants;
 
 pub use groups::PooledGroup;
 pub use ranks::{InstanceGroup, PairTest, Rank, Ranking};
-pub(crate) use results::all_metrics;
 pub use results::{
     ALLOCATION_TIME, BrokenRun, InputHash, PipelineInfo, Provenance, Results, RunRow, SavedDigest,
     ScenarioInfo,

@@ -74,7 +74,8 @@ pub struct InputHash {
 impl Results {
     /// formic's metrics, and then those that components have set in any run.
     pub fn metrics(&self) -> Vec<Metric> {
-        all_metrics(&self.runs)
+        let own: BTreeSet<_> = self.runs.iter().flat_map(|run| run.metrics.own()).collect();
+        Metric::ALL.into_iter().chain(own).filter(|&metric| metric != ALLOCATION_TIME).collect()
     }
 
     /// The file's `metrics`, if it has any.
@@ -98,11 +99,6 @@ impl Results {
         });
         misnamed.chain(self.warnings.iter().cloned()).unique().collect()
     }
-}
-
-pub(crate) fn all_metrics<'a>(runs: impl IntoIterator<Item = &'a RunRow>) -> Vec<Metric> {
-    let own: BTreeSet<_> = runs.into_iter().flat_map(|run| run.metrics.own()).collect();
-    Metric::ALL.into_iter().chain(own).filter(|&metric| metric != ALLOCATION_TIME).collect()
 }
 
 /// One combination of swept values.

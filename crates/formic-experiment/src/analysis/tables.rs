@@ -162,7 +162,7 @@ impl Results {
     }
 
     /// The tables that only some experiments have, by file name; without contents if this one has none.
-    pub(crate) fn optional_tables(&self) -> io::Result<[(&'static str, Vec<u8>); 4]> {
+    pub fn optional_tables(&self) -> io::Result<[(&'static str, Vec<u8>); 4]> {
         let [mut ranks, mut tests, mut groups, mut recorded] = [const { Vec::new() }; 4];
         let instance_groups = self.instance_groups();
         if !instance_groups.is_empty() {

@@ -8,6 +8,7 @@ use formic_core::Seed;
 use formic_core::model::Instance;
 use formic_engine::{Breakdown, Options, Pipeline};
 use formic_inputs::Inputs;
+use formic_messages::spelling;
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -53,6 +54,19 @@ impl Experiment {
     /// Every combination of swept values, with the last path varying fastest; one if there is no sweep.
     pub fn scenarios(&self) -> &[Scenario] {
         &self.scenarios
+    }
+
+    /// The scenario with this label, or this number from 0; by default the first.
+    pub fn find_scenario(&self, wanted: Option<&str>) -> Result<&Scenario, String> {
+        let (scenarios, wanted) = (self.scenarios(), wanted.unwrap_or("0"));
+        let by_label = scenarios.iter().find(|scenario| scenario.label() == wanted);
+        by_label.or_else(|| scenarios.get(wanted.parse::<usize>().ok()?)).ok_or_else(|| {
+            format!(
+                "there is no scenario `{wanted}`; give a number from 0 to {}, or a label such as `{}`",
+                scenarios.len() - 1,
+                scenarios[0].label()
+            )
+        })
     }
 
     /// The pipelines' names, which are the same in every scenario.
@@ -131,6 +145,15 @@ impl Scenario {
     /// The pipelines by name, in the order of the file.
     pub fn pipelines(&self) -> &IndexMap<String, Pipeline> {
         &self.pipelines
+    }
+
+    /// The pipeline of this name, with its name; by default the first.
+    pub fn find_pipeline(&self, wanted: Option<&str>) -> Result<(&String, &Pipeline), String> {
+        wanted.map_or(self.pipelines.first(), |name| self.pipelines.get_key_value(name)).ok_or_else(|| {
+            let wanted = wanted.unwrap_or_default();
+            let advice = spelling::advice(wanted, self.pipelines.keys().map(String::as_str));
+            format!("there is no pipeline `{wanted}`; {advice}")
+        })
     }
 
     /// The seed of one replication, counted from 0.

@@ -34,9 +34,27 @@ impl Experiment {
 
     /// Loads the text of a file for simulation. Its paths are relative to `folder`.
     pub fn from_yaml(text: &str, folder: impl AsRef<Path>) -> Result<Self, FileError> {
-        let document = Document::new("<experiment>".to_owned(), text)?;
-        Ok(resolve(&document, "experiment", folder.as_ref(), &LoadOptions::default())?.0)
+        Self::from_yaml_with(text, folder, &LoadOptions::default())
     }
+
+    /// The same with another seed, or for running real commands.
+    pub fn from_yaml_with(
+        text: &str,
+        folder: impl AsRef<Path>,
+        options: &LoadOptions,
+    ) -> Result<Self, FileError> {
+        Ok(read(text, folder.as_ref(), options)?.0)
+    }
+}
+
+pub(super) fn read(
+    text: &str,
+    folder: &Path,
+    options: &LoadOptions,
+) -> Result<(Experiment, File, Document), FileError> {
+    let document = Document::new("<experiment>".to_owned(), text)?;
+    let (experiment, file) = resolve(&document, "experiment", folder, options)?;
+    Ok((experiment, file, document))
 }
 
 pub(super) fn open(path: &Path, options: &LoadOptions) -> Result<(Experiment, File, Document), FileError> {

@@ -50,7 +50,9 @@ impl LockedFolder {
         fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<File, Error> {
         let path = self.root.join(name);
-        let draft = self.root.join(format!("{DRAFT_PREFIX}{}", self.drafts.fetch_add(1, Ordering::Relaxed)));
+        // A host's processes each have a copy of the counter.
+        let (process, number) = (std::process::id(), self.drafts.fetch_add(1, Ordering::Relaxed));
+        let draft = self.root.join(format!("{DRAFT_PREFIX}{process}-{number}"));
         let attempt = || {
             let mut out = BufWriter::with_capacity(64 * 1024, File::create_new(&draft)?);
             fill(&mut out)?;

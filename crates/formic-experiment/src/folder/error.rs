@@ -10,6 +10,9 @@ pub enum Error {
     /// The request cannot be met. The message gives the cause and the remedy.
     #[error("{0}")]
     Refused(String),
+    /// The [host](crate::host) has ended the job, as after Ctrl-C, or one of its processes has failed.
+    #[error("{0}")]
+    Stopped(String),
     /// The system failed, as when a disk is full.
     #[error("cannot {action} {}: {source}", path.display())]
     Io {

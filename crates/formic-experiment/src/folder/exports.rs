@@ -28,7 +28,8 @@ pub enum Export {
 }
 
 impl Export {
-    pub(super) const ALL: [Self; 4] = [Self::Tasks, Self::Batsim, Self::Curves, Self::Perfetto];
+    /// All four.
+    pub const ALL: [Self; 4] = [Self::Tasks, Self::Batsim, Self::Curves, Self::Perfetto];
 
     /// The folder of its files, with a closing slash.
     pub fn folder(self) -> &'static str {

@@ -1,6 +1,6 @@
 //! `manifest.json`: what a folder's results are about, and which of its files are formic's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -41,6 +41,9 @@ pub struct Manifest {
     /// has grown in those keeps its runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub basis: Option<String>,
+    /// For each pipeline that has a component from outside formic's build, such as one in Python, a hash of its code.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub code: BTreeMap<String, String>,
     /// The part of the experiment that the folder holds, if not all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
@@ -154,6 +157,7 @@ impl Manifest {
     pub(super) fn difference(&self, other: &Self) -> Option<String> {
         let results = "results of this experiment";
         let is_tuned = |manifest: &Self| manifest.fingerprint.starts_with(TUNE_PREFIX);
+        let is_edited = |name: &&String| other.code.get(*name).is_some_and(|hash| *hash != self.code[*name]);
         Some(match self.shard {
             _ if self.fingerprint == other.fingerprint && self.shard == other.shard => return None,
             Some(shard) if self.fingerprint == other.fingerprint => {
@@ -161,6 +165,9 @@ impl Manifest {
             }
             None if self.fingerprint == other.fingerprint => "the whole of this experiment".to_owned(),
             _ if self.name != other.name => format!("results of another experiment, `{}`", self.name),
+            _ if let Some(name) = self.code.keys().find(is_edited) => {
+                format!("{results} from other code in the pipeline `{name}`")
+            }
             _ if is_tuned(self) && is_tuned(other) => format!("{results} from other tuning"),
             _ if is_tuned(self) => "results of `formic tune`".to_owned(),
             _ if is_tuned(other) => format!("{results} without tuning"),
@@ -182,7 +189,8 @@ impl Manifest {
             let mut scenarios = self.scenarios.iter().zip(&other.scenarios);
             let name = &self.scenarios[0].pipelines[old].name;
             let new = other.scenarios[0].pipelines.iter().position(|pipeline| pipeline.name == *name)?;
-            scenarios.all(|(before, now)| before.pipelines[old] == now.pipelines[new]).then_some(new)
+            let is_same = scenarios.all(|(before, now)| before.pipelines[old] == now.pipelines[new]);
+            (is_same && self.code.get(name) == other.code.get(name)).then_some(new)
         };
         let is_alike =
             self.shard.or(other.shard).is_none() && self.basis.is_some() && self.basis == other.basis;

@@ -223,8 +223,8 @@ impl ResultFolder {
     pub(crate) fn finish(&self, mut records: Records) -> Result<Results, Error> {
         self.disk.write(TIMINGS, |out| tables::write_timings(out, &self.manifest, &records))?;
         journal::close(&self.disk, &self.manifest, &mut records)?;
-        self.disk.write(RUNS, |out| tables::write_runs(out, &self.manifest, &records))?;
         let results = self.manifest.results(records);
+        self.disk.write(RUNS, |out| results.write_runs_csv(out))?;
         if self.manifest.shard.is_none() {
             self.write_statistics(&results)?;
         }

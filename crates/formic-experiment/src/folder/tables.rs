@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::cells::CsvWriter;
 use super::{Manifest, Records, RunRecord, Timing};
-use crate::analysis::{RunRow, all_metrics};
+use crate::analysis::{Results, RunRow, ScenarioInfo};
 
 pub(super) const RUNS: &str = "runs.csv";
 pub(super) const TIMINGS: &str = "timings.csv";
@@ -14,8 +14,8 @@ pub(super) const TIMINGS: &str = "timings.csv";
 const IDENTITY: [&str; 4] = ["run", "scenario", "pipeline", "replication"];
 const TIMES: [&str; 5] = ["wall_s", "queue_s", "discovery_s", "allocation_s", "dispatcher_s"];
 
-fn identify(cells: &mut CsvWriter<impl Write>, manifest: &Manifest, row: &RunRow) {
-    let scenario = &manifest.scenarios[row.scenario];
+fn identify(cells: &mut CsvWriter<impl Write>, scenarios: &[ScenarioInfo], row: &RunRow) {
+    let scenario = &scenarios[row.scenario];
     cells
         .text(&row.run)
         .text(&scenario.label)
@@ -23,28 +23,30 @@ fn identify(cells: &mut CsvWriter<impl Write>, manifest: &Manifest, row: &RunRow
         .count(row.replication);
 }
 
-pub(super) fn write_runs(out: impl Write, manifest: &Manifest, records: &Records) -> io::Result<()> {
-    let swept = manifest.swept_paths.iter().map(String::as_str);
-    let metrics = all_metrics(records.values().filter_map(RunRecord::finished).map(|run| &run.row));
-    let names = metrics.iter().map(|metric| metric.name());
-    let mut cells = CsvWriter::new(out, IDENTITY.into_iter().chain(swept).chain(names))?;
-    for run in records.values().filter_map(RunRecord::finished) {
-        identify(&mut cells, manifest, &run.row);
-        for value in &manifest.scenarios[run.row.scenario].values {
-            cells.value(value);
+impl Results {
+    /// Writes `runs.csv`.
+    pub fn write_runs_csv(&self, out: impl Write) -> io::Result<()> {
+        let (swept, metrics) = (self.swept_paths.iter().map(String::as_str), self.metrics());
+        let names = metrics.iter().map(|metric| metric.name());
+        let mut cells = CsvWriter::new(out, IDENTITY.into_iter().chain(swept).chain(names))?;
+        for run in &self.runs {
+            identify(&mut cells, &self.scenarios, run);
+            for value in &self.scenarios[run.scenario].values {
+                cells.value(value);
+            }
+            for &metric in &metrics {
+                cells.number(run.metrics.get(metric));
+            }
+            cells.end_row()?;
         }
-        for &metric in &metrics {
-            cells.number(run.row.metrics.get(metric));
-        }
-        cells.end_row()?;
+        cells.finish()
     }
-    cells.finish()
 }
 
 pub(super) fn write_timings(out: impl Write, manifest: &Manifest, records: &Records) -> io::Result<()> {
     let mut cells = CsvWriter::new(out, IDENTITY.into_iter().chain(TIMES))?;
     for run in records.values().filter_map(RunRecord::finished) {
-        identify(&mut cells, manifest, &run.row);
+        identify(&mut cells, &manifest.scenarios, &run.row);
         cells.number(run.timing.map(|timing| timing.wall_s));
         for component in 0..4 {
             cells.number(run.timing.and_then(|timing| Some(timing.components_s?[component])));

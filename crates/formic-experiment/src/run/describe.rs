@@ -1,5 +1,6 @@
 //! An experiment's manifest and fingerprint.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::sync::OnceLock;
 use std::{env, io};
@@ -11,7 +12,7 @@ use serde_json::{Number, Value, json};
 
 use crate::analysis::{PipelineInfo, ScenarioInfo};
 use crate::folder::{Error, FORMAT_VERSION, InputHash, Manifest, real};
-use crate::{Experiment, Scenario};
+use crate::{Experiment, Scenario, host};
 
 /// The manifest, without a fingerprint.
 pub(crate) fn manifest(experiment: &Experiment) -> Manifest {
@@ -30,6 +31,7 @@ pub(crate) fn manifest(experiment: &Experiment) -> Manifest {
         name: experiment.name().to_owned(),
         fingerprint: String::new(),
         basis: None,
+        code: BTreeMap::new(),
         shard: None,
         runs: experiment.run_count() as usize,
         experiment: indented(experiment.resolved()),
@@ -81,7 +83,17 @@ pub fn describe_one_run(
 
 /// Covers all that a result can depend on: the resolved experiment, its inputs and the strategies' code.
 pub(crate) fn fingerprint(manifest: &Manifest) -> Result<String, Error> {
-    hash_with_code(&(&manifest.experiment, &manifest.scenarios, &manifest.inputs))
+    hash_with_code(&(&manifest.experiment, &manifest.scenarios, &manifest.inputs, &manifest.code))
+}
+
+/// See [`Manifest::code`].
+pub(crate) fn hosted_code(manifest: &Manifest) -> Result<BTreeMap<String, String>, Error> {
+    let mut code = BTreeMap::new();
+    for (position, pipeline) in manifest.scenarios[0].pipelines.iter().enumerate() {
+        let settings = manifest.scenarios.iter().map(|scenario| &scenario.pipelines[position].settings);
+        code.extend(host::code(&Vec::from_iter(settings))?.map(|hash| (pipeline.name.clone(), hash)));
+    }
+    Ok(code)
 }
 
 /// See [`Manifest::basis`].
@@ -96,11 +108,13 @@ pub(super) fn basis(experiment: &Experiment) -> Result<String, Error> {
     hash_with_code(&(Vec::from_iter(kept), experiment.input_hashes()))
 }
 
-/// A short hash of `covered` and of the running executable.
+/// A short hash of `covered` and of formic's build: the running executable, or the library that a host has loaded.
 pub(crate) fn hash_with_code(covered: &impl Serialize) -> Result<String, Error> {
     static EXECUTABLE: OnceLock<io::Result<blake3::Hash>> = OnceLock::new();
-    let hash_executable =
-        || Ok(blake3::Hasher::new().update_reader(File::open(env::current_exe()?)?)?.finalize());
+    let hash_executable = || {
+        let file = host::get().map_or_else(|| File::open(env::current_exe()?), |host| host.build())?;
+        Ok(blake3::Hasher::new().update_reader(file)?.finalize())
+    };
     let executable = EXECUTABLE.get_or_init(hash_executable).as_ref().map_err(|error| {
         Error::Refused(format!("cannot read formic's own executable, which the fingerprint covers: {error}"))
     })?;

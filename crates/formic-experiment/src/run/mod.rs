@@ -28,6 +28,7 @@ use crate::analysis::{BrokenRun, Results, are_variants};
 use crate::folder::{
     Error, Export, Finished, Journal, Manifest, Records, ResultFolder, RunKey, RunRecord, Timing,
 };
+use crate::host::{self, Interrupt};
 
 /// How to run an experiment. None of it changes a run's result.
 #[derive(Clone, Debug, Default)]
@@ -103,9 +104,9 @@ impl<'a, D: Digest> Job<'a, D> {
     /// Takes the folder at `out`, as [`ResultFolder::claim`] does. By default that is
     /// `results/<name>-<fingerprint>`, with `-shard-I-of-N` added for a shard.
     pub fn claim(&self, out: Option<&Path>) -> Result<ResultFolder, Error> {
-        let (fingerprint, basis) =
-            (describe::fingerprint(&self.manifest)?, describe::basis(self.experiment)?);
-        let manifest = Manifest { fingerprint, basis: Some(basis), ..self.manifest_with_files() };
+        let (code, basis) = (describe::hosted_code(&self.manifest)?, describe::basis(self.experiment)?);
+        let mut manifest = Manifest { code, basis: Some(basis), ..self.manifest_with_files() };
+        manifest.fingerprint = describe::fingerprint(&manifest)?;
         let out = out.map_or_else(|| default_folder(&manifest), Path::to_owned);
         let mut folder = ResultFolder::claim(out, manifest, self.options.force)?;
         // At once, since the experiment may have been read from the file that this replaces.
@@ -184,7 +185,7 @@ impl<'a, D: Digest> Job<'a, D> {
 
     fn make(
         &self,
-        keys: Vec<RunKey>,
+        mut keys: Vec<RunKey>,
         records: &mut Records,
         saving: Option<(&ResultFolder, &Journal)>,
         progress: impl Fn(Progress) + Sync,
@@ -193,30 +194,45 @@ impl<'a, D: Digest> Job<'a, D> {
         let start = Progress { total, resumed: total - keys.len(), made: 0 };
         progress(start);
         let made = AtomicUsize::new(0);
-        let new = parallel::map(keys, self.options.threads, |key, instance| {
-            let record = self.make_one(key, instance, saving.map(|(folder, _)| folder))?;
+        let interrupt = Interrupt::default();
+        let make =
+            |key, instance: &_| self.make_one(key, instance, saving.map(|(folder, _)| folder), &interrupt);
+        let save = |record: RunRecord| {
             saving.map_or(Ok(()), |(_, journal)| journal.add(&record))?;
             progress(Progress { made: made.fetch_add(1, Ordering::Relaxed) + 1, ..start });
             Ok(record)
-        })?;
+        };
+        let needs_host = |key: &mut RunKey| {
+            host::needed_by([&self.manifest.scenarios[key.scenario].pipelines[key.pipeline].settings])
+                .is_some()
+        };
+        let (hosted, threads) = (Vec::from_iter(keys.extract_if(.., needs_host)), self.options.threads);
+        if let Some(host) = host::get().filter(|_| !hosted.is_empty()) {
+            let keep = |record| save(record).map(|record| _ = records.insert(record.key(), record));
+            parallel::map_in_processes(host, hosted, threads, make, keep)?;
+        }
+        let new =
+            interrupt.watch(|| parallel::map(keys, threads, |key, instance| save(make(key, instance)?)))?;
         records.extend(new.into_iter().map(|record| (record.key(), record)));
         Ok(())
     }
 
-    /// Makes a run and writes its own files. Only a failure to write is an error; any other breaks the run.
+    /// Makes a run and writes its own files. A failure to write or an interrupt is an error; any other breaks the run.
     fn make_one(
         &self,
         key: RunKey,
         instance: &OnceLock<Instance>,
         folder: Option<&ResultFolder>,
+        interrupt: &Interrupt,
     ) -> Result<RunRecord, Error> {
         let RunKey { scenario, pipeline, replication } = key;
         let name = self.name(key);
         let attempt = formic_engine::catch_panic(|| {
             let instance =
                 instance.get_or_init(|| self.experiment.scenarios()[scenario].instance(replication as u64));
-            Ok((instance, self.simulate(key, &name, instance)?))
+            Ok((instance, self.simulate(key, &name, instance, interrupt)?))
         });
+        interrupt.check()?;
         let (instance, (run, finished)) = match attempt {
             Ok(made) => made,
             Err(message) => {
@@ -233,7 +249,13 @@ impl<'a, D: Digest> Job<'a, D> {
         Ok(RunRecord::Finished(Box::new(finished)))
     }
 
-    fn simulate(&self, key: RunKey, name: &str, instance: &Instance) -> Result<(Run, Finished), String> {
+    fn simulate(
+        &self,
+        key: RunKey,
+        name: &str,
+        instance: &Instance,
+        interrupt: &Interrupt,
+    ) -> Result<(Run, Finished), String> {
         let scenario = &self.experiment.scenarios()[key.scenario];
         let (is_drawn, audit) = (self.is_drawn(key), self.options.audit);
         let record_series = is_drawn || self.options.exports.contains(&Export::Curves);
@@ -241,6 +263,7 @@ impl<'a, D: Digest> Job<'a, D> {
             record_series,
             keep_placements: self.options.exports.iter().any(|export| export.has_nodes()),
             keep_history: audit || self.options.exports.contains(&Export::Perfetto),
+            interrupt: Some(&interrupt.0),
             ..scenario.options()
         };
         let warmup_s = options.warmup_s;

@@ -1,15 +1,19 @@
 //! Deals runs to threads, so that the pipelines of a replication share one instance.
 
+use std::cell::RefCell;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::folder::{Error, RunKey};
+use crate::host::{self, Host};
 
 /// What a process's main thread gets, so that a strategy that works on one thread works on many.
-const STACK_BYTES: usize = 8 << 20;
+pub(crate) const STACK_BYTES: usize = 8 << 20;
 
 /// As many as are asked for, or else one for each core.
 pub(crate) fn thread_count(asked: Option<NonZeroUsize>) -> usize {
@@ -29,7 +33,6 @@ pub(super) fn map<Shared: Send + Sync, T: Send>(
     work: impl Fn(RunKey, &OnceLock<Shared>) -> Result<T, Error> + Sync,
 ) -> Result<Vec<T>, Error> {
     let threads = thread_count(threads).min(keys.len());
-    let group_of = |key: &RunKey| (key.scenario, key.replication);
     keys.sort_by_key(group_of);
 
     // A thread takes a whole group, so that none waits for another's instance. Near the end, or when
@@ -52,6 +55,30 @@ pub(super) fn map<Shared: Send + Sync, T: Send>(
         pool(threads)?.install(|| batches.par_bridge().map(run_batch).collect())
     };
     Ok(done?.into_iter().flatten().collect())
+}
+
+/// Like [`map`], in the processes of a `host`, and with `done` called in this one.
+pub(super) fn map_in_processes<Shared, T: Serialize + DeserializeOwned>(
+    host: &dyn Host,
+    mut keys: Vec<RunKey>,
+    threads: Option<NonZeroUsize>,
+    work: impl Fn(RunKey, &OnceLock<Shared>) -> Result<T, Error>,
+    done: impl FnMut(T) -> Result<(), Error>,
+) -> Result<(), Error> {
+    keys.sort_by_key(group_of);
+    let latest = RefCell::new((None, OnceLock::new()));
+    let work = |key: &RunKey| {
+        let mut latest = latest.borrow_mut();
+        if latest.0 != Some(group_of(key)) {
+            *latest = (Some(group_of(key)), OnceLock::new());
+        }
+        work(*key, &latest.1)
+    };
+    host::spread(host, &keys, threads, work, done)
+}
+
+fn group_of(key: &RunKey) -> (usize, usize) {
+    (key.scenario, key.replication)
 }
 
 #[cfg(test)]

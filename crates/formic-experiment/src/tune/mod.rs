@@ -21,9 +21,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::race::Search;
-use self::trial::{Block, Trial};
+use self::trial::Trial;
 use crate::file::Setting;
 use crate::folder::{CsvWriter, Error, Manifest, ResultFolder, TUNE_PREFIX};
+use crate::host::{self, Interrupt};
 use crate::run::{Progress, default_folder, describe, parallel};
 use crate::{Experiment, Tuning};
 
@@ -73,10 +74,11 @@ impl Tuning {
         let mut manifest = describe::manifest(&self.experiment);
         let rows = manifest.runs / self.experiment.replications() as usize;
         manifest.runs = rows * self.held_out.replications as usize;
+        let code = host::code(&self.settings(&manifest))?;
         let fingerprint = |left_out: &[&str]| -> Result<String, Error> {
             let keys = self.experiment.resolved().as_object().into_iter().flatten();
             let keys = keys.filter(|(key, _)| !left_out.contains(&key.as_str())).collect_vec();
-            let covered = (keys, &manifest.scenarios, &manifest.inputs, self.written());
+            let covered = (keys, &manifest.scenarios, &manifest.inputs, self.written(), &code);
             Ok(format!("{TUNE_PREFIX}{}", describe::hash_with_code(&covered)?))
         };
         let (whole, of_search) = (fingerprint(&[])?, fingerprint(&["replications", "metrics"])?);
@@ -96,6 +98,12 @@ impl Tuning {
         let mut manifest = saved.unwrap_or(manifest);
         manifest.files.extend([TUNED_FILE, TRIALS, JOURNAL].map(String::from));
         ResultFolder::claim(out, manifest, force)
+    }
+
+    /// All that can name a component: the pipelines of `manifest`, and the values that tuning may try.
+    fn settings<'a>(&'a self, manifest: &'a Manifest) -> Vec<&'a Value> {
+        let pipelines = manifest.scenarios.iter().flat_map(|scenario| &scenario.pipelines);
+        pipelines.map(|pipeline| &pipeline.settings).chain([self.written()]).collect()
     }
 
     /// Makes the trials that `folder` lacks, and writes `trials.csv` and [`TUNED_FILE`]. The folder must come
@@ -153,28 +161,49 @@ impl Tuning {
             (Progress { total, resumed: saved.len().min(total), made: 0 }, AtomicUsize::new(0));
         progress(start);
 
-        let make = |pipeline: usize, setting: &Setting, candidate: usize, block: Block| {
-            let (scenario, tuned) = (&self.experiment.scenarios()[block.scenario], &self.pipelines[pipeline]);
-            let (instance, built) =
-                (scenario.instance(block.replication), self.pipeline(tuned, setting, block.scenario));
-            let trial = Trial { pipeline, candidate, block, ..Trial::default() };
-            let line = Line { trial: trial.run(scenario, &instance, &built, self.metric) };
+        let interrupt = Interrupt::default();
+        let make = |trial: &Trial, settings: &[Setting]| {
+            let (block, tuned) = (trial.block, &self.pipelines[trial.pipeline]);
+            let scenario = &self.experiment.scenarios()[block.scenario];
+            let pipeline = self.pipeline(tuned, &settings[trial.candidate], block.scenario);
+            let trial = trial.clone().run(scenario, &pipeline, self.metric, &interrupt);
+            interrupt.check().map(|()| trial)
+        };
+        let save = |trial| {
+            let line = Line { trial };
             journal.add(&line)?;
             progress(Progress { made: made.fetch_add(1, Ordering::Relaxed) + 1, ..start });
             Ok(line.trial)
         };
+        let host = host::needed_by(self.settings(&describe::manifest(&self.experiment)));
         let search = |(pipeline, tuned)| {
             Search::run(self, tuned, &|settings, wanted| {
-                let trial =
-                    |&(candidate, block): &(usize, Block)| match saved.get(&(pipeline, candidate, block)) {
-                        Some(trial) => Ok(trial.clone()),
-                        None => make(pipeline, &settings[candidate], candidate, block),
-                    };
-                wanted.par_iter().with_max_len(1).map(trial).collect()
+                let keys = wanted.iter().map(|&(candidate, block)| (pipeline, candidate, block));
+                let blank =
+                    |(pipeline, candidate, block)| Trial { pipeline, candidate, block, ..Trial::default() };
+                let lacking = keys.clone().filter(|key| !saved.contains_key(key)).map(blank).collect_vec();
+                let (make, mut new) = (|trial: &Trial| make(trial, settings), Vec::new());
+                match host {
+                    Some(host) => host::spread(host, &lacking, threads, make, |trial| {
+                        save(trial).map(|trial| new.push(trial))
+                    })?,
+                    None => {
+                        new = lacking
+                            .par_iter()
+                            .with_max_len(1)
+                            .map(|trial| save(make(trial)?))
+                            .collect::<Result<_, _>>()?
+                    }
+                }
+                let new: BTreeMap<_, _> = new.into_iter().map(|trial| (trial.key(), trial)).collect();
+                Ok(keys.map(|key| new.get(&key).unwrap_or_else(|| &saved[&key]).clone()).collect())
             })
         };
+        if host.is_some() {
+            return self.pipelines.iter().enumerate().map(search).collect();
+        }
         let pool = parallel::pool(parallel::thread_count(threads).min(total))?;
-        pool.install(|| self.pipelines.par_iter().enumerate().map(search).collect())
+        interrupt.watch(|| pool.install(|| self.pipelines.par_iter().enumerate().map(search).collect()))
     }
 
     fn trials_csv(&self, searches: &[Search]) -> io::Result<Vec<u8>> {

@@ -1,10 +1,10 @@
 //! One run that tuning makes.
 
-use formic_core::model::Instance;
 use formic_engine::{LowerBound, Metric, Options, Pipeline};
 use serde::{Deserialize, Serialize};
 
 use crate::Scenario;
+use crate::host::Interrupt;
 
 /// What all the candidates of a race meet alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,10 +34,18 @@ impl Trial {
     }
 
     /// Makes the run, and fills in its figures.
-    pub fn run(self, scenario: &Scenario, instance: &Instance, pipeline: &Pipeline, metric: Metric) -> Self {
+    pub fn run(
+        self,
+        scenario: &Scenario,
+        pipeline: &Pipeline,
+        metric: Metric,
+        interrupt: &Interrupt,
+    ) -> Self {
+        let instance = &scenario.instance(self.block.replication);
         let options = Options {
             lower_bound: LowerBound::Simple,
             warmup_s: scenario.options().warmup_s,
+            interrupt: Some(&interrupt.0),
             ..Options::default()
         };
         let run = formic_engine::catch_panic(|| {

@@ -1,6 +1,7 @@
 //! The report's page.
 
 mod layouts;
+mod summary;
 
 use std::collections::BTreeMap;
 
@@ -10,6 +11,7 @@ use formic_experiment::folder::RERUN;
 use itertools::Itertools;
 use serde_json::Value;
 
+pub use self::summary::summary;
 use crate::comparison::instances::{self, Standings};
 use crate::comparison::{self, Document, Report, ScenarioStats, Section};
 use crate::figures::Chapter;

@@ -1,11 +1,13 @@
 //! The command line: each verb that does more than print has a module, with its `Args` and a `run`.
 
-use clap::{CommandFactory, Parser};
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::arguments::JobArgs;
 use crate::failure::Failure;
-use crate::{catalogue, output};
+use crate::{catalogue, output, plugins};
 
 mod check;
 #[cfg(unix)]
@@ -22,7 +24,16 @@ mod tune;
 #[derive(Parser)]
 #[command(name = "formic", version, arg_required_else_help = true)]
 #[command(after_help = "To begin: formic init && formic run experiment.yaml")]
-pub enum Command {
+pub struct CommandLine {
+    /// Load a Python file of components; may be given several times
+    #[arg(long, global = true, value_name = "FILE.py", help_heading = "Python", display_order = 100)]
+    plugin: Vec<PathBuf>,
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Subcommand)]
+enum Verb {
     /// Write an example experiment.yaml, and the files that it needs
     Init(init::Args),
     /// Validate an experiment and its inputs, and say what would run
@@ -40,7 +51,7 @@ pub enum Command {
     Exec(exec::Args),
     /// Show the rounds, candidates, decisions and outcomes of one run
     Trace(trace::Args),
-    /// Write a crate with a small strategy, its tests and an experiment
+    /// Write a small strategy in Rust or Python, with its tests and an experiment
     New(new::Args),
     /// List the components and the types of workload
     List {
@@ -62,14 +73,21 @@ pub enum Command {
     },
 }
 
-impl Command {
+impl CommandLine {
     pub fn run(self) -> Result<(), Failure> {
+        plugins::load(&self.plugin)?;
+        self.verb.run(&self.plugin).map_err(|failure| plugins::advise(failure, &self.plugin))
+    }
+}
+
+impl Verb {
+    fn run(self, plugins: &[PathBuf]) -> Result<(), Failure> {
         formic_core::registry::catalogue().map_err(Failure::input)?;
         let offers = || formic_experiment::offers().map_err(Failure::input);
         match self {
             Self::Init(args) => init::run(args),
             Self::Check(args) => check::run(args),
-            Self::Run(args) => run::run(args),
+            Self::Run(args) => run::run(args, plugins),
             Self::Tune(args) => tune::run(args),
             Self::Report(args) => report::run(args),
             Self::Merge(args) => merge::run(args),
@@ -87,7 +105,7 @@ impl Command {
             }
             Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "formic", &mut script);
+                clap_complete::generate(shell, &mut CommandLine::command(), "formic", &mut script);
                 output::result(String::from_utf8_lossy(&script))
             }
         }

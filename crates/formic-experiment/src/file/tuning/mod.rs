@@ -56,6 +56,13 @@ impl Tuning {
         Self::read(experiment, file).map_err(|error| document.error(error))
     }
 
+    /// The same for the text of a file, whose paths are relative to `folder`.
+    pub fn from_yaml(text: &str, folder: impl AsRef<Path>, seed: Option<u64>) -> Result<Self, FileError> {
+        let (experiment, file, document) =
+            resolve::read(text, folder.as_ref(), &LoadOptions { seed, ..Default::default() })?;
+        Self::read(experiment, file).map_err(|error| document.error(error))
+    }
+
     /// The experiment with its present settings.
     pub fn experiment(&self) -> &Experiment {
         &self.experiment

@@ -1,4 +1,4 @@
-//! `formic new`: a crate with a small working strategy.
+//! `formic new`: a crate or a Python file with a small working strategy.
 
 mod name;
 mod source;
@@ -27,10 +27,16 @@ pub struct Args {
     /// Where formic's crates come from [default: the checkout that this formic was built in]
     #[arg(long, value_name = "PATH_OR_GIT_URL")]
     from: Option<String>,
+    /// Write it in Python, as one file beside its experiment and its tests
+    #[arg(long, conflicts_with = "from")]
+    python: bool,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let name = Name::new(&args.name).map_err(Failure::input)?;
+    if args.python {
+        return write_python(args.kind, &name);
+    }
     let source = args.from.as_deref().map(Source::parse).transpose().map_err(Failure::input)?;
     let here = env::current_dir().and_then(fs::canonicalize);
     let here =
@@ -39,6 +45,17 @@ pub fn run(args: Args) -> Result<(), Failure> {
         Some(root) => add_to_workspace(root, args.kind, &name),
         None => write_outside(source, args.kind, &name),
     }
+}
+
+fn write_python(kind: Kind, name: &Name) -> Result<(), Failure> {
+    name.check_for_python().map_err(Failure::input)?;
+    create(Path::new(name.as_str()), template::python(kind, name))?;
+    let file = format!("{}.py", name.identifier());
+    output::note(format_args!(
+        "Wrote {name}/. The {kind} is in {file}.\n\
+         Next: cd {name} && pytest && formic --plugin {file} run experiment.yaml"
+    ));
+    Ok(())
 }
 
 fn write_outside(source: Option<Source>, kind: Kind, name: &Name) -> Result<(), Failure> {

@@ -24,13 +24,21 @@ const RESERVED: [(&str, &str); 6] = [
     ),
 ];
 
+/// Likewise for a file of Python. The modules are those of its standard library, and those that formic or pytest import.
+const RESERVED_IN_PYTHON: [(&str, &str); 2] = [
+    (
+        "is a keyword of Python",
+        "and assert class def del elif except finally from global import is lambda nonlocal not or pass raise with",
+    ),
+    ("is a module of Python, which the new file would hide", include_str!("python_modules.txt")),
+];
+
 pub struct Name(String);
 
 impl Name {
     pub fn new(text: &str) -> Result<Self, String> {
         let name = Self(text.to_owned());
-        let refuse =
-            |cause: &str| Err(format!("the name `{text}` {cause}; choose another, such as `my-rule`"));
+        let refuse = |cause: &str| Err(name.refusal(cause));
         let is_word =
             |word: &str| !word.is_empty() && word.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9'));
         if !text.starts_with(|c: char| c.is_ascii_lowercase()) || !name.words().all(is_word) {
@@ -41,13 +49,8 @@ impl Name {
         if text.len() > MAX_LEN {
             return refuse(&format!("is longer than {MAX_LEN} characters"));
         }
-        let identifier = name.identifier();
-        if let Some((why, _)) =
-            RESERVED.iter().find(|(_, words)| words.split(' ').any(|word| word == identifier))
-        {
-            return refuse(why);
-        }
-        if identifier.starts_with("formic_") {
+        name.check_against(&RESERVED)?;
+        if name.identifier().starts_with("formic_") {
             return refuse("begins like formic's own crates");
         }
         match catalogue().map_err(|clash| clash.to_string())?.iter().find(|entry| entry.name == text) {
@@ -56,11 +59,26 @@ impl Name {
         }
     }
 
+    pub fn check_for_python(&self) -> Result<(), String> {
+        self.check_against(&RESERVED_IN_PYTHON)
+    }
+
+    fn check_against(&self, reserved: &[(&str, &str)]) -> Result<(), String> {
+        let identifier = self.identifier();
+        let taken =
+            reserved.iter().find(|(_, words)| words.split_whitespace().any(|word| word == identifier));
+        taken.map_or(Ok(()), |(why, _)| Err(self.refusal(why)))
+    }
+
+    fn refusal(&self, cause: &str) -> String {
+        format!("the name `{self}` {cause}; choose another, such as `my-rule`")
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
-    /// As Rust code names the crate: `my_rule`.
+    /// As code names the crate or module: `my_rule`.
     pub fn identifier(&self) -> String {
         self.0.replace('-', "_")
     }

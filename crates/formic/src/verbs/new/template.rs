@@ -1,6 +1,6 @@
-//! The files of a new crate.
+//! The files of a new strategy.
 //!
-//! The templates are a working crate named `my-rule`, so formic's own tests compile and run them.
+//! The templates are a working strategy named `my-rule`, so formic's own tests compile and run them.
 
 use std::path::PathBuf;
 
@@ -57,22 +57,40 @@ pub fn member_crate(kind: Kind, name: &Name) -> Files {
 
 fn shared_files(kind: Kind, name: &Name, identifier: &str) -> Files {
     let rename = |template| rename(template, name, identifier);
-    let decisions = of_kind!(kind, "decisions.snap").lines().skip(1).skip_while(|&line| line != "---");
-    let snapshot =
-        ["---", "source: tests/kit.rs"].into_iter().chain(decisions).map(|line| format!("{line}\n"));
+    let snapshot = format!("---\nsource: tests/kit.rs\n---\n{}", decisions(kind));
     vec![
         ("src/lib.rs".into(), rename(of_kind!(kind, "lib.rs"))),
         ("experiment.yaml".into(), rename(of_kind!(kind, "experiment.yaml"))),
         ("tests/kit.rs".into(), rename(template!("kit.rs"))),
-        ("tests/snapshots/kit__decisions.snap".into(), snapshot.collect()),
+        ("tests/snapshots/kit__decisions.snap".into(), snapshot),
     ]
+}
+
+/// A file of Python that decides as the crate would, with its experiment and its tests.
+pub fn python(kind: Kind, name: &Name) -> Files {
+    let identifier = name.identifier();
+    let rename = |template| rename(template, name, &identifier);
+    let experiment = format!("# formic --plugin {identifier}.py run experiment.yaml\n");
+    vec![
+        (format!("{identifier}.py").into(), rename(of_kind!(kind, "my_rule.py"))),
+        ("experiment.yaml".into(), experiment + &rename(of_kind!(kind, "experiment.yaml"))),
+        (format!("test_{identifier}.py").into(), rename(template!("tests/test_my_rule.py"))),
+        ("decisions.txt".into(), decisions(kind)),
+    ]
+}
+
+/// A snapshot without its header.
+fn decisions(kind: Kind) -> String {
+    let lines = of_kind!(kind, "decisions.snap").lines().skip(1).skip_while(|&line| line != "---");
+    lines.skip(1).map(|line| format!("{line}\n")).collect()
 }
 
 /// In this order, no replacement can bring in the pattern of a later one.
 fn rename(template: &str, name: &Name, identifier: &str) -> String {
     let mut type_name = name.type_name();
-    let mut used =
-        template.split(|c: char| !c.is_alphanumeric()).chain(["Box", "Option", "Result", "String", "Vec"]);
+    let mut used = template
+        .split(|c: char| !c.is_alphanumeric())
+        .chain(["Box", "None", "Option", "Result", "String", "Vec"]);
     if type_name != "MyRule" && used.any(|word| word == type_name) {
         type_name += "Rule";
     }

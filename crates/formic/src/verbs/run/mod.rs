@@ -3,6 +3,8 @@
 mod args;
 mod slurm;
 
+use std::path::PathBuf;
+
 use formic_experiment::Mode;
 use formic_experiment::folder::check_rerun;
 
@@ -14,7 +16,7 @@ use crate::output;
 use crate::plan::plan;
 use crate::progress::with_progress;
 
-pub fn run(args: Args) -> Result<(), Failure> {
+pub fn run(args: Args, plugins: &[PathBuf]) -> Result<(), Failure> {
     slurm::check_options(&args.sbatch_options)?;
     let experiment = args.job.experiment.load(Mode::Simulate)?;
     check_rerun(&args.job.experiment.file, &experiment)?;
@@ -23,7 +25,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let job = Job::new(&experiment, args.options());
     let mut folder = job.claim(args.job.out.as_deref())?;
     let results = if args.slurm && job.runs_left(&folder)?.any() {
-        slurm::run(&args, &experiment, &mut folder)?
+        slurm::run(&args, plugins, &experiment, &mut folder)?
     } else {
         with_progress("runs", |progress| job.run_in(&folder, progress))?
     };

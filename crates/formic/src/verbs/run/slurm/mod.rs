@@ -3,9 +3,9 @@
 mod queue;
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::{env, fs};
 
 use formic_experiment::Experiment;
 use formic_experiment::analysis::Results;
@@ -46,14 +46,19 @@ fn spells(option: &OsStr, name: &str, shortest: &str) -> bool {
 }
 
 /// Submits the shards that are not done, waits for them, and merges all into `folder`.
-pub fn run(args: &Args, experiment: &Experiment, folder: &mut ResultFolder) -> Result<Results, Failure> {
+pub fn run(
+    args: &Args,
+    plugins: &[PathBuf],
+    experiment: &Experiment,
+    folder: &mut ResultFolder,
+) -> Result<Results, Failure> {
     let count = args.shards.min(folder.manifest().runs);
     let home = absolute(folder.path())?.join(SUBFOLDER);
     let paths: Vec<_> = Shard::all(count).map(|shard| home.join(shard.file_name())).collect();
     let queue = SlurmQueue::new(&home);
     queue.wait_for_earlier_array()?;
     folder.reserve((0..count).map(|index| format!("{SUBFOLDER}/{index}.log")))?;
-    folder.write_files(&[(SCRIPT.to_owned(), script(args, &home, count)?)])?;
+    folder.write_files(&[(SCRIPT.to_owned(), script(args, plugins, &home, count)?)])?;
 
     // No run is made twice, whether it was made without Slurm or under another --shards.
     let outdated = shards_of_other_splits(&home, folder.manifest(), count)?;
@@ -115,8 +120,9 @@ fn absolute(path: &Path) -> Result<PathBuf, Failure> {
     path::absolute(path).map_err(|error| Failure::input(format_args!("{}: {error}", path.display())))
 }
 
-fn script(args: &Args, home: &Path, count: usize) -> Result<Vec<u8>, Failure> {
-    let program = env::current_exe().map_err(Failure::cannot("find formic"))?;
+fn script(args: &Args, plugins: &[PathBuf], home: &Path, count: usize) -> Result<Vec<u8>, Failure> {
+    let words = crate::plugins::command(plugins).map_err(Failure::cannot("find formic"))?;
+    let program = words.iter().map(|word| quoted(word)).collect_vec().join(&b' ');
     let seed = args.job.experiment.seed.map_or(String::new(), |seed| format!(" --seed {seed}"));
     let all_granted = || "\"${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}\"".to_owned();
     let threads = args.job.threads.map_or_else(all_granted, |threads| threads.to_string());
@@ -132,8 +138,7 @@ fn script(args: &Args, home: &Path, count: usize) -> Result<Vec<u8>, Failure> {
     let index = "\"$SLURM_ARRAY_TASK_ID\"";
     let rest =
         format!("/shard-{index}-of-{count} --shard {index}/{count} --threads {threads}{seed}{flags}\n");
-    let [program, file, home] =
-        [&program, &absolute(&args.job.experiment.file)?, home].map(|path| quoted(path.as_os_str()));
+    let [file, home] = [&absolute(&args.job.experiment.file)?, home].map(|path| quoted(path.as_os_str()));
     Ok([b"#!/bin/sh\nexec ", &program[..], b" run ", &file, b" --out ", &home, rest.as_bytes()].concat())
 }
 
