@@ -1,14 +1,14 @@
 """Write, compare and trust task-scheduling strategies for compute grids.
 
-    import formic
+import formic
 
-    @formic.allocation("my-mct")
-    class MyMct:
-        def allocate(self, round):
-            for task in round:
-                round.assign(task, round.earliest_finish(task))
+@formic.allocation("my-mct")
+class MyMct:
+    def allocate(self, round):
+        for task in round:
+            round.assign(task, round.earliest_finish(task))
 
-    results = formic.run("experiment.yaml")
+results = formic.run("experiment.yaml")
 """
 
 import sys

@@ -68,7 +68,9 @@ def _plain(value: object) -> Any:
     def encode(value: object) -> object:
         return str(value) if isinstance(value, Path) else value.tolist()  # type: ignore[attr-defined]
 
-    return msgspec.to_builtins(value, enc_hook=encode, order="deterministic" if isinstance(value, set | frozenset) else None)
+    return msgspec.to_builtins(
+        value, enc_hook=encode, order="deterministic" if isinstance(value, set | frozenset) else None
+    )
 
 
 def _schema_of(hint: Any) -> dict[str, Any]:
