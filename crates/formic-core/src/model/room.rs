@@ -51,13 +51,13 @@ impl Room {
     #[inline]
     #[expect(
         clippy::neg_cmp_op_on_partial_ord,
-        reason = "an unlimited disk less all of it is NaN, and unlimited"
+        reason = "an unlimited amount less all of it is NaN, and unlimited"
     )]
     pub fn holds(self, need: Room) -> bool {
         need.cores <= self.cores
             && (!(need.disk_bytes > self.disk_bytes) || need.disk_bytes == 0.0)
             && need.gpus <= self.gpus
-            && need.memory_kb <= self.memory_kb
+            && !(need.memory_kb > self.memory_kb)
     }
 
     /// The larger amount in each dimension.
@@ -141,5 +141,12 @@ mod tests {
         assert!((Room::new(2, 0.3) - Room::new(1, 0.1)).holds(Room::new(1, 0.2)));
         assert!(!Room::new(2, 0.3).holds(Room::new(1, 0.300_001)));
         assert!(Room::new(1, f64::INFINITY).holds(Room::new(1, 1e15)));
+    }
+
+    #[test]
+    fn unlimited_amounts_outlast_a_booking_of_the_whole_resource() {
+        let whole = Room::new(2, f64::INFINITY).with(f64::INFINITY, 0);
+        let (booked, need) = (whole - whole, Room::new(1, 5.0).with(5.0, 0));
+        assert!(!booked.holds(need) && (booked + whole).holds(need));
     }
 }
