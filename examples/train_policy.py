@@ -15,12 +15,13 @@ from formic.gym import COLUMNS, Env, Mask, Observation
 from numpy.typing import NDArray
 
 WEEK_S = 7 * 24 * 3600
-LOG = {"type": "swf", "path": Path(__file__).with_name("months.swf"), "window_s": WEEK_S}
+# Dealing the users' weeks afresh makes any number of different windows from a short log.
+LOG = {"type": "swf", "path": Path(__file__).with_name("months.swf"), "window_s": WEEK_S, "resample": "weeks"}
 FIRST_UNSEEN_S = 6 * WEEK_S
 METRIC = "mean_bounded_slowdown"
 ROWS = 32
 FEATURES = ["run_s", "cores", "waited_s", "free_share"]
-GENERATIONS, POPULATION, ELITE = 10, 24, 6
+GENERATIONS, POPULATION, ELITE, WINDOWS = 10, 24, 6, 10
 
 Weights = NDArray[np.float64]
 
@@ -37,16 +38,16 @@ def policy_with(weights: Weights) -> Callable[[Observation, Mask], int]:
     return policy
 
 
-def mean_return(env: Env, weights: Weights) -> float:
-    """The sum of an episode's rewards, which is minus the metric, averaged over the training weeks."""
+def mean_return(env: Env, weights: Weights, windows: range) -> float:
+    """The sum of an episode's rewards, which is minus the metric, averaged over these windows."""
     policy, total = policy_with(weights), 0.0
-    for week in env.replications:
-        observation, _ = env.reset(seed=week)
+    for window in windows:
+        observation, _ = env.reset(seed=window)
         is_over = False
         while not is_over:
             observation, reward, is_over, _, _ = env.step(policy(observation, env.action_masks()))
             total += reward
-    return total / len(env.replications)
+    return total / len(windows)
 
 
 def train(env: Env) -> Weights:
@@ -56,7 +57,8 @@ def train(env: Env) -> Weights:
     mean, spread = np.append(np.zeros(len(FEATURES)), -20.0), np.append(np.ones(len(FEATURES)), 10.0)
     for generation in range(GENERATIONS):
         population = rng.normal(mean, spread, (POPULATION, len(mean)))
-        returns = np.array([mean_return(env, weights) for weights in population])
+        windows = range(generation * WINDOWS, (generation + 1) * WINDOWS)
+        returns = np.array([mean_return(env, weights, windows) for weights in population])
         elite = population[returns.argsort()[-ELITE:]]
         mean, spread = elite.mean(axis=0), elite.std(axis=0) + 0.05
         print(f"generation {generation}: best {METRIC} {-returns.max():.2f}, median {-np.median(returns):.2f}")
@@ -75,9 +77,8 @@ def main() -> formic.Results:
     formic.gym.register("learned", policy_with(weights), decide="task", rows=ROWS)
     pipelines = {name: {**pipeline, "allocation": name} for name in ["learned", "fcfs", "first-fit", "easy-backfill"]}
     pipelines["short-jobs-first"] = {**pipeline, "queue": "shortest-first", "allocation": "first-fit"}
-    unseen = {**LOG, "from_s": FIRST_UNSEEN_S}
-    metrics = [METRIC, "mean_wait_s", "max_wait_s"]
-    return formic.run({"name": "unseen weeks", "workload": unseen, "metrics": metrics, "pipelines": pipelines})
+    later = {"name": "unseen weeks", "replications": 30, "workload": {**LOG, "from_s": FIRST_UNSEEN_S}}
+    return formic.run({**later, "metrics": [METRIC, "mean_wait_s", "max_wait_s"], "pipelines": pipelines})
 
 
 if __name__ == "__main__":

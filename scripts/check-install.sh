@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Checks formic as an outsider meets it, away from the checkout. It tests the last commit.
 #
-#   scripts/check-install.sh [git] [packages] [scaffolds]      (default: all three)
+#   scripts/check-install.sh [git] [packages] [scaffolds] [python]      (default: all)
 #
 #   git        `cargo install` from a git URL
 #   packages   `cargo install` from the crates that `cargo package --workspace` makes
 #   scaffolds  `formic new` for each kind, then the new crate's tests and experiment
+#   python     `pip install` from a wheel and from a git URL, each into a fresh environment
 #
 # Set CARGO_TARGET_DIR to keep the builds, and FORMIC to scaffold with a command that is already built.
 set -euo pipefail
@@ -83,9 +84,23 @@ check_scaffolds() {
     grep -q 'waiting for ever' log || fail "$(cat log)"
 }
 
-(($#)) || set -- git packages scaffolds
+check_python() {
+    local package root
+    python3 -m pip wheel --quiet --no-deps --wheel-dir "$scratch/wheels" "$source"
+    for package in "$scratch"/wheels/*.whl "git+file://$checkout"; do
+        root=$(mktemp -d "$scratch/environment.XXXX")
+        cd "$root"
+        python3 -m venv .
+        bin/pip install --quiet "$package"
+        bin/formic init && bin/formic run experiment.yaml >/dev/null
+        sed -n '/^```python/,/^```$/{/^```/!p}' "$source/docs/python.md" >guide.py
+        bin/python guide.py >/dev/null
+    done
+}
+
+(($#)) || set -- git packages scaffolds python
 for part; do
-    [[ $part =~ ^(git|packages|scaffolds)$ ]] || fail "there is no part \`$part\`"
+    [[ $part =~ ^(git|packages|scaffolds|python)$ ]] || fail "there is no part \`$part\`"
     "check_$part"
     echo "ok: $part"
 done

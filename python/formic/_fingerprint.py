@@ -75,7 +75,7 @@ def _paths(component: Component, written: str) -> Iterator[Path]:
 @cache
 def _library_folders() -> tuple[str, ...]:
     standard = (sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
-    folders = [*standard, *site.getsitepackages(), site.getusersitepackages(), Path(__file__).parent]
+    folders = [*standard, *site.getsitepackages(), site.getusersitepackages(), str(Path(__file__).parent)]
     return tuple(str(Path(folder) / "_")[:-1] for folder in folders)
 
 
@@ -154,7 +154,7 @@ class _Walk:
         if self.is_library(module):
             # A library's decorator holds the user's function.
             return [function.__qualname__, *_library(str(module)), closure, getattr(function, "__wrapped__", None)]
-        parts = [function.__code__, function.__defaults__, function.__kwdefaults__, closure, vars(function)]
+        parts: list[Any] = [function.__code__, function.__defaults__, function.__kwdefaults__, closure, vars(function)]
         codes = [function.__code__]
         for code in codes:
             codes.extend(constant for constant in code.co_consts if isinstance(constant, types.CodeType))

@@ -168,4 +168,4 @@ def configure(cls: type, text: str) -> str:
 
 def written(instance: Any) -> dict[str, Any]:
     """The parameters of an object, as an experiment file would have them."""
-    return {one.name: _plain(getattr(instance, one.name)) for one in _parameters(type(instance))}
+    return {one.name: _plain(getattr(instance, one.name)) for one in _parameters(instance.__class__)}

@@ -56,9 +56,9 @@ def run(
     exports = {"tasks": tasks, "curves": curves, "jobs": batsim, "timeline": perfetto}
     options = Options(threads, shard, audit, time_components, force, **exports)
     folder = Folder(out) if out is not None or options.exports or time_components else None
-    source = Source(experiment, seed, folder and folder.frames)
+    source = Source(experiment, seed, folder.frames if folder else None)
     try:
-        native = _native.run(source, folder and folder.given, options)
+        native = _native.run(source, folder.given if folder else None, options)
     finally:
         _after_runs()
     return _unless_broken(Results(native, folder, is_shard=shard is not None))

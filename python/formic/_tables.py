@@ -1,6 +1,7 @@
 """formic's CSV files as data frames."""
 
 import io
+from typing import Any
 
 import pandas
 
@@ -12,6 +13,10 @@ TEXT = (
 WHOLE_NUMBER = r"0|[1-9][0-9]{0,14}"
 # What keeps a spreadsheet from taking text for a formula.
 APOSTROPHE = r"^'(?=[\t\r]|\s*[=+@-])"
+# From 3.1 on, pandas reads them exactly by itself, and warns of the option.
+EXACT_FLOATS: dict[str, Any] = (
+    {"float_precision": "round_trip"} if tuple(map(int, pandas.__version__.split(".")[:2])) < (3, 1) else {}
+)
 
 
 def read(table: bytes, more_text: list[str]) -> pandas.DataFrame:
@@ -23,8 +28,8 @@ def read(table: bytes, more_text: list[str]) -> pandas.DataFrame:
         dtype=dict.fromkeys(TEXT + more_text, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
         low_memory=False,
+        **EXACT_FLOATS,
     )
     for name in frame.columns.intersection(TEXT + more_text):
         distinct = frame[name].dropna().drop_duplicates()

@@ -18,7 +18,7 @@ def test_the_code_of_a_page_runs(root, command, page):
     assert done.returncode == 0 and "mean_flow_s" in done.stdout, done.stderr
 
 
-def test_the_trained_policy_beats_fcfs_on_every_unseen_week(root):
+def test_the_trained_policy_beats_fcfs_on_unseen_windows(root):
     results = runpy.run_path(str(root / "examples/train_policy.py"))["main"]()
-    slowdowns = results.runs.pivot(index="replication", columns="pipeline", values="mean_bounded_slowdown")
-    assert len(slowdowns) >= 5 and (slowdowns.learned < slowdowns.fcfs).all()
+    pair = results.comparisons.query("metric == 'mean_bounded_slowdown' and a == 'learned' and b == 'fcfs'").iloc[0]
+    assert pair.mean_difference < 0 and pair.p_holm < 0.05

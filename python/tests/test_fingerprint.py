@@ -48,8 +48,8 @@ class Mine(Base):
         import late
 
         for task in round:
-            parts = [CONSTANT, WEIGHTS[0], len(NAMES), cached(), enclosed(), helpers.shift(), late.SHIFT, self.inherited()]
-            position = int(sum(parts) + self.attribute + self.static() + self.prop + 0 * 3)
+            parts = [CONSTANT, WEIGHTS[0], len(NAMES), cached(), enclosed(), helpers.shift(), late.SHIFT]
+            position = int(sum(parts) + self.inherited() + self.attribute + self.static() + self.prop + 0 * 3)
             round.assign(task, round.candidates(task)[position % 4])
 """
 FILES = {

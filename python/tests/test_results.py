@@ -5,6 +5,8 @@ import io
 from pathlib import Path
 
 import formic
+
+pytestmark = pytest.mark.filterwarnings(f"ignore:The 'float_precision':DeprecationWarning:{__name__}")
 import numpy as np
 import pandas as pd
 import pytest

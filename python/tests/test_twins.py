@@ -83,7 +83,7 @@ class Fifo:
 
 @formic.discovery("twin-central")
 class Central:
-    """A request and a reply for each lookup, and a message for each resource that joins."""
+    """A request and a reply for each lookup, all of which touch the one index."""
 
     lookups = 0
 
@@ -92,7 +92,7 @@ class Central:
         return formic.Answer(formic.Found.Everything, hops=1, messages=2)
 
     def traffic(self, context):
-        return formic.Traffic(context.resource_count(), self.lookups)
+        return formic.Traffic(busiest_node_lookups=self.lookups)
 
 
 @formic.dispatcher("twin-space-shared")

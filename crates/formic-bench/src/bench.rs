@@ -12,7 +12,7 @@ use crate::measure::{Cost, least_of, measure};
 use crate::peers::{self, Figures};
 
 pub const EXPERIMENT: &str = "experiment.yaml";
-const OUT: &str = "out";
+pub const OUT: &str = "out";
 
 pub struct Bench {
     formic: PathBuf,
@@ -47,13 +47,18 @@ impl Bench {
         self.formic(experiment, &[&["run", EXPERIMENT, "--threads", "1"], options].concat())
     }
 
-    /// Times the command with an empty result folder, so that nothing is resumed.
+    /// Writes the experiment file, and removes the result folder, so that nothing is resumed.
+    pub fn prepare(&self, experiment: &str) -> Result<()> {
+        if self.path(OUT).exists() {
+            fs::remove_dir_all(self.path(OUT))?;
+        }
+        Ok(fs::write(self.path(EXPERIMENT), experiment)?)
+    }
+
+    /// Times the command.
     pub fn formic(&self, experiment: &str, arguments: &[&str]) -> Result<Cost> {
-        fs::write(self.path(EXPERIMENT), experiment)?;
         least_of(self.repeats, || {
-            if self.path(OUT).exists() {
-                fs::remove_dir_all(self.path(OUT))?;
-            }
+            self.prepare(experiment)?;
             measure(Command::new(&self.formic).args(arguments).args(["--out", OUT]).current_dir(&self.folder))
         })
     }

@@ -7,6 +7,7 @@ mod flows;
 mod inputs;
 mod measure;
 mod peers;
+mod python;
 mod survey;
 mod targets;
 

@@ -1,6 +1,6 @@
 //! The speed targets.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -16,17 +16,17 @@ const IDEAL: &str = "network: {type: ideal}";
 
 /// What a row is held to.
 #[derive(Clone, Copy)]
-struct Limit {
+pub struct Limit {
     ratio: f64,
     unit: &'static str,
     peak_mb: Option<f64>,
 }
 
-const fn p(ratio: f64) -> Limit {
+pub const fn p(ratio: f64) -> Limit {
     Limit { ratio, unit: "P", peak_mb: None }
 }
 
-const fn times(ratio: f64) -> Limit {
+pub const fn times(ratio: f64) -> Limit {
     Limit { unit: "x", ..p(ratio) }
 }
 
@@ -47,11 +47,12 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     workflows(bench)?;
     shared_links(bench)?;
     many_runs(bench)?;
+    crate::python::run(bench)?;
     other_programs(bench)
 }
 
 impl Bench {
-    fn report(&mut self, name: &str, ratio: f64, cost: &Cost, limit: Limit) {
+    pub fn report(&mut self, name: &str, ratio: f64, cost: &Cost, limit: Limit) {
         let is_met = ratio <= limit.ratio && limit.peak_mb.is_none_or(|peak_mb| cost.peak_mb <= peak_mb);
         self.missed += usize::from(!is_met);
         let memory = limit.peak_mb.map_or(String::new(), |peak_mb| format!(", {peak_mb} MB"));
@@ -73,7 +74,7 @@ impl Bench {
     }
 }
 
-fn on_grid(folder: &str, pipeline: &str) -> String {
+pub fn on_grid(folder: &str, pipeline: &str) -> String {
     experiment(
         &format!("{{file: {folder}/resources.csv}}"),
         &format!("{{type: csv, path: {folder}/tasks.csv}}"),
@@ -174,14 +175,19 @@ fn batches(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
-fn logs(bench: &mut Bench) -> Result<()> {
-    let (name, path) = match std::env::var_os("FORMIC_DATA") {
+/// The name and the path of the KTH log, or of one that stands in for it.
+pub fn kth_log(bench: &Bench) -> Result<(&'static str, PathBuf)> {
+    Ok(match std::env::var_os("FORMIC_DATA") {
         Some(folder) => ("the KTH log", Path::new(&folder).join("swf/KTH-SP2.swf").canonicalize()?),
         None => {
             inputs::log(&bench.path("log.swf"), 30_000)?;
             ("a generated log of 30,000 jobs", bench.path("log.swf"))
         }
-    };
+    })
+}
+
+fn logs(bench: &mut Bench) -> Result<()> {
+    let (name, path) = kth_log(bench)?;
     for (rule, limit) in
         [("easy-backfill", 0.5), ("fcfs", 0.5), ("conservative-backfill", 1.0), ("adaptive-backfill", 5.0)]
     {
