@@ -5,11 +5,11 @@ import io
 from pathlib import Path
 
 import formic
-
-pytestmark = pytest.mark.filterwarnings(f"ignore:The 'float_precision':DeprecationWarning:{__name__}")
 import numpy as np
 import pandas as pd
 import pytest
+
+pytestmark = pytest.mark.filterwarnings(f"ignore:The 'float_precision':DeprecationWarning:{__name__}")
 
 
 def test_each_frame_is_what_pandas_reads_from_the_folder(root):

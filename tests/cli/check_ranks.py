@@ -9,7 +9,9 @@ from scipy import stats
 
 
 def read(name):
-    return pd.read_csv(Path(sys.argv[1]) / name, engine="python", converters={"mean": lambda cell: float(cell or "nan")})
+    return pd.read_csv(
+        Path(sys.argv[1]) / name, engine="python", converters={"mean": lambda cell: float(cell or "nan")}
+    )
 
 
 def close(found, expected):
@@ -36,5 +38,5 @@ for metric in sys.argv[2:]:
         close(row.p_value, np.nan if is_level else stats.wilcoxon(*(np.log(pair) if pair.all() else pair)).pvalue)
     tested = rows.dropna().sort_values("p_value")
     holm = np.maximum.accumulate(tested.p_value.values * np.arange(len(tested), 0, -1)).clip(max=1)
-    for found, expected in zip(tested.p_holm, holm):
+    for found, expected in zip(tested.p_holm, holm, strict=True):
         close(found, expected)

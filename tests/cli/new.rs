@@ -36,6 +36,22 @@ fn each_kind_gets_a_whole_crate_under_its_own_name() {
     }
 }
 
+/// The Python package's own tests run these files.
+#[test]
+fn python_gets_one_file_which_only_its_own_command_can_load() {
+    let folder = Folder::new();
+    folder.formic(&["new", "queue", "best-2", "--python"]).ok();
+    assert!(folder.read("best-2/best_2.py").contains("@formic.queue(\"best-2\")\n@dataclass\nclass Best2:"));
+    assert!(folder.read("best-2/test_best_2.py").contains("from best_2 import Best2"));
+    assert!(folder.read("best-2/decisions.txt").starts_with("resources:"));
+    folder.formic(&["--plugin", "best-2/best_2.py", "list"]).refused(&["has no Python", "pip install"]);
+
+    for (name, says) in [("lambda", "keyword of Python"), ("heapq", "would hide"), ("numpy", "would hide")] {
+        folder.formic(&["new", "queue", name, "--python"]).refused(&[says]);
+    }
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 1);
+}
+
 #[test]
 fn cargo_reads_a_path_with_spaces_and_quotes() {
     let (folder, root) = (Folder::new(), if cfg!(windows) { "it's my-rule" } else { "it's \"my-rule\" \\" });

@@ -50,7 +50,8 @@ def main() -> None:
                 finish_s = (ready_s if ready_s > one.cores_free_s[0] else one.cores_free_s[0]) + work_mi / one.mips
                 if finish_s < best_s:
                     best_s, best = finish_s, (one, transfer_s, ready_s)
-            resource, transfer_s, resource.link_free_s = best
+            resource, transfer_s, ready_s = best
+            resource.link_free_s = ready_s
             heapq.heapreplace(resource.cores_free_s, best_s)
             env.process(run(resource, transfer_s, work_mi))
 
