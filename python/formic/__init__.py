@@ -12,6 +12,7 @@ results = formic.run("experiment.yaml")
 """
 
 import sys
+from collections.abc import Sequence
 
 from . import _native
 from ._components import allocation, discovery, dispatcher, queue
@@ -85,4 +86,5 @@ __all__ = [
     "trace", "tune",
 ]  # fmt: skip
 
+Sequence.register(Candidates)
 _native.install(_native.__file__, sys.executable or "python3")

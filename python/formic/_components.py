@@ -66,6 +66,19 @@ class Component:
         """The object for one run."""
         return self.cls(**self.arguments(parameters))
 
+    def written(self, instance: object) -> dict[str, Any]:
+        """What an experiment file would say to get objects like `instance`."""
+        from . import _parameters
+        from ._fingerprint import digest
+
+        parameters = _parameters.written(instance) if self.has_parameters() else {}
+        if digest(self.cls(**{name: getattr(instance, name) for name in parameters})) != digest(instance):
+            raise InputError(
+                f"this `{self.cls.__name__}` has values that do not follow from the fields of a dataclass, and each "
+                f'run gets a new object; make them fields, and write {{"type": "{self.name}", ...}} with their values'
+            )
+        return {"type": self.name, **parameters}
+
 
 def queue(name: str) -> Callable[[Class], Class]:
     """Registers a class with `push(task, context)` and `pop(context)` as a queue."""
@@ -126,10 +139,3 @@ def registered_as(value: object) -> Component | None:
     """The component that has `value` as its class, or as the class of its objects."""
     cls = value if isinstance(value, type) else type(value)
     return next((component for component in REGISTERED.values() if component.cls is cls), None)
-
-
-def code_of(used: list[tuple[str, str]]) -> str:
-    """A hash of the components with these names. Each comes with the JSON that chooses it."""
-    from ._fingerprint import fingerprint
-
-    return fingerprint([(one, written) for name, written in used for one in REGISTERED.values() if one.name == name])

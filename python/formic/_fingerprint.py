@@ -1,25 +1,26 @@
 """A hash of all the Python code and data that components can reach.
 
 It is taken of what is loaded, and not of files, which a notebook lacks and an editor may have changed since. From a
-class it follows methods, and from those the globals, closures and imports that they use. Installed libraries count by
-their names and versions.
+class it follows methods, and from those the globals, closures and imports that they use.
 """
 
+import copyreg
 import dis
+import gc
 import hashlib
 import importlib
+import io
 import json
-import site
+import os
 import sys
-import sysconfig
 import types
-import weakref
 from collections.abc import Iterator
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ._components import REGISTERED, Component
+from . import _libraries
+from ._components import REGISTERED
 
 ATOMS = (type(None), bool, int, float, complex, str, type(Ellipsis))
 # What Python notes in a class or module by itself: where it came from, and caches.
@@ -29,75 +30,55 @@ BOOKKEEPING = frozenset(
     "__annotations_cache__ __dataclass_fields__ __dataclass_params__ _abc_impl".split()
 )
 
-# For a component that changes its own globals, as by counting its calls: the hash after its runs, and that before.
-_before_runs: dict[str, str] = {}
-_in_use: weakref.WeakKeyDictionary[Component, str] = weakref.WeakKeyDictionary()
+
+def fingerprint(used: list[tuple[str, str]], tunes: list[str]) -> str:
+    """The hash of the components with these names, each with the JSON that chooses it, and that of any `tune`."""
+    parts: list[object] = [sys.version_info[:2]]
+    for (kind, name), component in sorted(REGISTERED.items()):
+        choices = [written for used_name, written in used if used_name == name]
+        parts.extend([kind, name, _Walk(component.cls).hash(component.cls)] if choices else [])
+        for written in choices:
+            try:
+                arguments = component.arguments(written if written.startswith("{") else "{}")
+            except Exception:
+                continue  # It is a mere namesake, or a name that tuning will try.
+            parts.append(_Walk(component.cls, reads_files=True).hash(arguments))
+    texts = sorted({text for tune in tunes for text in _texts(json.loads(tune))})
+    return digest([parts, [Path(text).read_bytes() for text in texts if os.path.isfile(text)]])[:16]
 
 
-def fingerprint(used: list[tuple[Component, str]]) -> str:
-    """The hash of these components, each with the JSON that chooses it, and of the files that parameters name."""
-    parts = set()
-    for component in {component for component, _ in used}:
-        code = _code_of(component)
-        _in_use[component] = _before_runs.get(code, code)
-        parts.add(_in_use[component])
-    for path in {path for component, written in used for path in _paths(component, written)}:
-        files = sorted(path.rglob("*")) if path.is_dir() else [path]
-        parts.add(_Walk().hash([(file.name, file.read_bytes()) for file in files if file.is_file()]))
-    return _Walk().hash([sorted(parts), sys.version_info[:2]])[:16]
+def digest(value: object) -> str:
+    """The hash of a value and all that it can reach."""
+    return _Walk().hash(value)
 
 
-def after_runs() -> None:
-    """Takes note of what the runs in this process have done to the state that was hashed before them."""
-    while _in_use:
-        component, before = _in_use.popitem()
-        _before_runs.setdefault(_code_of(component), before)
-
-
-def _code_of(component: Component) -> str:
-    return _Walk(component.cls).hash([component.kind, component.name, component.cls])
-
-
-def _paths(component: Component, written: str) -> Iterator[Path]:
-    parameters = json.loads(written)
-    try:
-        values = list(component.arguments(written if isinstance(parameters, dict) else "{}").values())
-    except Exception:
-        return  # It was a mere namesake, or a value that tuning will try.
-    while values:
-        value = values.pop()
-        if isinstance(value, Path):
-            yield value
-        elif isinstance(value, list | tuple | dict):
-            values.extend(value.values() if isinstance(value, dict) else value)
-
-
-@cache
-def _library_folders() -> tuple[str, ...]:
-    standard = (sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
-    folders = [*standard, *site.getsitepackages(), site.getusersitepackages(), str(Path(__file__).parent)]
-    return tuple(str(Path(folder) / "_")[:-1] for folder in folders)
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
 
 
 class _Walk:
     """Hashes values by their contents, in an order that is the same in every process."""
 
-    def __init__(self, cls: type | None = None) -> None:
-        self.cls = cls
+    def __init__(self, cls: type | None = None, reads_files: bool = False, is_shallow: bool = False) -> None:
+        self.cls, self.reads_files, self.is_shallow = cls, reads_files, is_shallow
         # A component that is installed is still the user's code.
         self.own_package = cls.__module__.partition(".")[0] if cls else None
         # Each with its number. Holding it keeps its id from being used again.
         self.seen: dict[int, tuple[int, object]] = {}
 
-    def hash(self, value: object) -> str:
+    def hash(self, value: Any) -> str:
         hasher, stack = hashlib.sha256(), [value]
         while stack:
             value = stack.pop()
             if type(value) in (bytes, bytearray):
-                hasher.update(b"%d:" % len(value))  # type: ignore[arg-type]
-                hasher.update(value)  # type: ignore[arg-type]
+                hasher.update(b"%d:" % len(value))
+                hasher.update(value)
             elif type(value) in ATOMS:
-                hasher.update(ascii(hex(value) if type(value) is int else [value]).encode())
+                hasher.update(ascii([hex(value), 0] if type(value) is int else [value]).encode())
             elif id(value) in self.seen:
                 hasher.update(b"<%d>" % self.seen[id(value)][0])
             else:
@@ -111,97 +92,131 @@ class _Walk:
 
     def is_library(self, module_name: object) -> bool:
         package = str(module_name).partition(".")[0]
-        if package == "formic" or package in sys.builtin_module_names:
-            return True
-        module = sys.modules.get(package)
-        place = getattr(module, "__file__", None) or next(iter(getattr(module, "__path__", ())), "")
-        return package not in (self.own_package, "__main__") and str(place).startswith(_library_folders())
+        return package == "formic" or (package != self.own_package and _libraries.is_installed(package))
 
     def parts(self, value: Any) -> list[Any]:
         """What `value` is made of."""
-        if type(value) in (tuple, list):
+        kind = type(value)
+        if kind in (tuple, list):
             return list(value)
-        if type(value) in (dict, types.MappingProxyType):
+        if kind in (dict, types.MappingProxyType):
             return list(value.items())
-        if isinstance(value, set | frozenset):
-            return sorted(self.apart(member) for member in value)
-        if isinstance(value, types.CodeType):
+        if issubclass(kind, set | frozenset):
+            return self.in_order(value)
+        if kind is types.CodeType:
             names = (value.co_names, value.co_varnames, value.co_freevars, value.co_argcount)
             return [value.co_code, value.co_consts, names, getattr(value, "co_exceptiontable", None)]
-        if isinstance(value, types.FunctionType):
+        if kind is types.FunctionType:
             return self.function_parts(value)
-        if isinstance(value, types.MethodType):
+        if kind is types.MethodType:
             return [value.__func__, value.__self__]
-        if isinstance(value, types.ModuleType):
-            return _library(value.__name__) if self.is_library(value.__name__) else _namespace(value)
-        if isinstance(value, type):
+        if issubclass(kind, types.ModuleType):
+            return [_libraries.identity(value.__name__)] if self.is_library(value.__name__) else _namespace(vars(value))
+        if issubclass(kind, type):
             if self.is_library(value.__module__) and value is not self.cls:
-                return [value.__qualname__, *_library(value.__module__)]
-            return [value.__name__, value.__bases__, *_namespace(value)]
-        if isinstance(value, property):
+                return [value.__qualname__, _libraries.identity(str(value.__module__))]
+            return [value.__name__, kind, value.__bases__, *_namespace(vars(value))]
+        if issubclass(kind, property):
             return [value.fget, value.fset]
+        if issubclass(kind, Path) and self.reads_files:
+            return _contents(value)
+        wrapped = _own_attributes(value).get("__wrapped__")
+        if wrapped is not None and self.is_library(kind.__module__):
+            # A cache or a compiler around a function, whose own state changes from process to process.
+            return [kind, wrapped]
         return _state(value)
 
-    def apart(self, member: object) -> str:
-        """The hash of a set's member, whichever others come before it."""
-        walk = _Walk(self.cls)
-        walk.seen = self.seen if type(member) in ATOMS else self.seen.copy()
-        return walk.hash(member)
+    def in_order(self, members: Any) -> list[Any]:
+        """A set's members, by hashes that do not look into further sets of objects, since those may lead back."""
+        if all(type(member) in ATOMS for member in members):
+            return sorted(members, key=ascii)
+        if self.is_shallow:
+            return [len(members)]
+
+        def key(member: object) -> str:
+            walk = _Walk(self.cls, is_shallow=True)
+            walk.seen = self.seen.copy()
+            return walk.hash(member)
+
+        return sorted(members, key=key)
 
     def function_parts(self, function: types.FunctionType) -> list[Any]:
-        closure = [_contents(cell) for cell in function.__closure__ or ()]
-        module = function.__globals__.get("__name__")
+        closure = [gc.get_referents(cell) for cell in function.__closure__ or ()]
+        module = str(function.__globals__.get("__name__"))
         if self.is_library(module):
             # A library's decorator holds the user's function.
-            return [function.__qualname__, *_library(str(module)), closure, getattr(function, "__wrapped__", None)]
+            return [function.__qualname__, _libraries.identity(module), closure, vars(function).get("__wrapped__")]
         parts: list[Any] = [function.__code__, function.__defaults__, function.__kwdefaults__, closure, vars(function)]
         codes = [function.__code__]
         for code in codes:
             codes.extend(constant for constant in code.co_consts if isinstance(constant, types.CodeType))
-            parts.extend(_used_by(code, function.__globals__))
-            # It may name any other strategy.
-            if "propose" in code.co_names:
-                parts.extend((key, one.cls) for key, one in sorted(REGISTERED.items()) if one.kind == "allocation")
+            parts.extend(self.used_by(code, function.__globals__))
+            parts.extend(_looked_up_by(code, function.__globals__))
         return parts
 
+    def used_by(self, code: types.CodeType, scope: dict[str, Any]) -> Iterator[object]:
+        """The globals that `code` reads, and the modules that it imports."""
+        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        for position, step in enumerate(steps):
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval not in BOOKKEEPING:
+                value, after = scope.get(step.argval), position + 1
+                # Of the user's module in `helpers.score`, only that part counts.
+                while (
+                    type(value) is types.ModuleType
+                    and not self.is_library(value.__name__)
+                    and steps[after].opname in ("LOAD_ATTR", "LOAD_METHOD")
+                    and steps[after].argval in vars(value)
+                ):
+                    value, after = vars(value)[steps[after].argval], after + 1
+                yield value
+            elif step.opname == "IMPORT_NAME":
+                level, names = (steps[position - back].argval for back in (2, 1))
+                # If this fails, so will the run, should it get there.
+                with suppress(Exception):
+                    module = importlib.__import__(step.argval, scope, None, names or (), level)
+                    yield [getattr(module, name) for name in names] if names else module
 
-def _used_by(code: types.CodeType, scope: dict[str, Any]) -> Iterator[object]:
-    """The globals that `code` reads, and the modules that it imports."""
-    instructions = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    for position, step in enumerate(instructions):
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval not in BOOKKEEPING:
-            yield scope.get(step.argval)
-        elif step.opname == "IMPORT_NAME":
-            level, names = (instructions[position - back].argval for back in (2, 1))
-            try:
-                yield importlib.__import__(step.argval, scope, None, names or (), level)
-            except Exception:
-                continue  # The run will meet this too, if it gets there.
+
+def _looked_up_by(code: types.CodeType, scope: dict[str, Any]) -> Iterator[object]:
+    """All that `code` may reach by a name that it works out while it runs."""
+    names = set(code.co_names)
+    if "propose" in names:
+        yield [(name, one.cls) for (kind, name), one in sorted(REGISTERED.items()) if kind == "allocation"]
+    if names & {"globals", "eval", "exec", "__subclasses__"}:
+        yield [(name, value) for name, value in _namespace(scope) if callable(value) or type(value) in ATOMS]
+    if names & {"import_module", "__import__"}:
+        yield [file.read_bytes() for file in sorted(Path(scope.get("__file__", "here")).parent.glob("*.py"))]
+    if names & {"environ", "getenv"}:
+        yield [os.environ.get(text) for text in code.co_consts if isinstance(text, str) and text.isidentifier()]
 
 
-def _library(module_name: str) -> list[Any]:
-    package = sys.modules.get(module_name.partition(".")[0])
-    return [module_name, str(getattr(package, "__dict__", {}).get("__version__"))]
+def _namespace(names: Any) -> list[Any]:
+    return [(name, names[name]) for name in sorted(names) if name not in BOOKKEEPING]
 
 
-def _namespace(owner: object) -> list[Any]:
-    return sorted(((name, value) for name, value in vars(owner).items() if name not in BOOKKEEPING), key=lambda e: e[0])
+def _contents(path: Path) -> list[Any]:
+    """The bytes of a file, or of those in a folder. One that holds the current folder would hold the results too."""
+    is_input_folder = path.is_dir() and not Path.cwd().is_relative_to(path.resolve())
+    files = sorted(path.rglob("*")) if is_input_folder else [path]
+    return [(str(file), file.read_bytes()) for file in files if file.is_file()]
 
 
-def _contents(cell: types.CellType) -> object:
+def _own_attributes(value: object) -> Any:
     try:
-        return cell.cell_contents
-    except ValueError:
-        return None
+        return object.__getattribute__(value, "__dict__")
+    except AttributeError:
+        return {}
 
 
 def _state(value: Any) -> list[Any]:
-    """What pickling would keep of any other object. Of a lock or an open file, that is only its type."""
-    wrapped = getattr(type(value), "__get__", None) and getattr(value, "__wrapped__", None)
+    """What pickling would keep of any other object, or else the objects that it holds."""
+    if issubclass(type(value), io.IOBase):
+        return [type(value)]
     try:
-        reduced = value.__reduce_ex__(4)
+        reduce = copyreg.dispatch_table.get(type(value))
+        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
     except Exception:
-        return [type(value), wrapped, getattr(value, "__dict__", None)]
+        reduced = ""
     if isinstance(reduced, str):
-        return [reduced, wrapped]
-    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+        return [type(value), reduced, *(held for held in gc.get_referents(value) if type(held) is not types.ModuleType)]
+    return [list(part) if issubclass(type(part), Iterator) else part for part in reduced]

@@ -123,6 +123,10 @@ class Candidates:
         """
         The member with the highest score; on a tie, the earlier resource.
         """
+    def index(self, /, resource: Resource) -> int:
+        """
+        The position of a member.
+        """
     def lowest(self, /, score: "collections.abc.Callable[[Resource], float]") -> "Resource | None":
         """
         The member with the lowest score; on a tie, the earlier resource.
@@ -751,6 +755,8 @@ class Resource:
     What is advertised of a resource, over all its nodes. Resources can be kept, can be keys or index a list, and
     sort in the order in which they were declared.
     """
+    def __copy__(self, /) -> Resource: ...
+    def __deepcopy__(self, /, _memo: Any) -> Resource: ...
     def __eq__(self, other: object, /) -> bool: ...
     def __ge__(self, other: object, /) -> bool: ...
     def __gt__(self, other: object, /) -> bool: ...
@@ -839,6 +845,11 @@ class Results:
     """
     What `formic.Results` is made from.
     """
+    def __getnewargs__(self, /) -> tuple[bytes]: ...
+    def __new__(cls, /, json: bytes) -> Results:
+        """
+        Reads what pickling has kept.
+        """
     def broken(self, /) -> dict[str, str]:
         """
         The message of each run that broke, by its name.
@@ -1254,6 +1265,8 @@ class Task:
     """
     What is advertised of a task. Tasks can be kept, can be keys, and sort by submit time and then by row.
     """
+    def __copy__(self, /) -> Task: ...
+    def __deepcopy__(self, /, _memo: Any) -> Task: ...
     def __eq__(self, other: object, /) -> bool: ...
     def __ge__(self, other: object, /) -> bool: ...
     def __gt__(self, other: object, /) -> bool: ...

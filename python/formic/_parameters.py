@@ -4,10 +4,12 @@ import ast
 import dataclasses
 import inspect
 import json
+import math
 import textwrap
 import typing
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -41,16 +43,37 @@ class Parameter:
     name: str
     type: Any
     schema: dict[str, Any]
+    endless: float | None = None
+    """A default that is not finite. No file can give that, so it is written as null."""
 
     def read(self, value: object) -> Any:
         """`value` as this parameter's type. Like one in Rust, a whole number may be written as 1e3."""
+        if value is None and self.endless is not None:
+            return self.endless
         try:
-            return _convert(value, self.type)
+            converted = _convert(value, self.type)
         except msgspec.ValidationError:
             if isinstance(value, float) and value.is_integer():
                 return self.read(int(value))
             expected = _native.describe_values(json.dumps(self.schema))
             raise ParameterError(self.name, f"`{self.name}` must be {expected}, but is {json.dumps(value)}") from None
+        for key in _dropped_keys(value, _plain(converted)):
+            raise ParameterError(self.name, f"`{self.name}` has no key `{key}`; check its spelling")
+        return converted
+
+    def write(self, value: object) -> Any:
+        """The reverse of `read`."""
+        return None if isinstance(value, float) and value == self.endless else _plain(value)
+
+
+def _dropped_keys(given: object, kept: Any) -> Iterator[str]:
+    """Those that a dataclass within a parameter does not know."""
+    if isinstance(given, dict):
+        for key, value in given.items():
+            yield from _dropped_keys(value, kept[key]) if key in kept else [key]
+    elif isinstance(given, list) and len(given) == len(kept):
+        for pair in zip(given, kept, strict=True):
+            yield from _dropped_keys(*pair)
 
 
 def _convert(value: object, hint: Any) -> Any:
@@ -59,7 +82,7 @@ def _convert(value: object, hint: Any) -> Any:
             return Path(value)
         raise TypeError(wanted)
 
-    return msgspec.convert(value, hint, dec_hook=decode)
+    return msgspec.convert(value, hint, dec_hook=decode, str_keys=True)
 
 
 def _plain(value: object) -> Any:
@@ -69,7 +92,7 @@ def _plain(value: object) -> Any:
         return str(value) if isinstance(value, Path) else value.tolist()  # type: ignore[attr-defined]
 
     return msgspec.to_builtins(
-        value, enc_hook=encode, order="deterministic" if isinstance(value, set | frozenset) else None
+        value, enc_hook=encode, str_keys=True, order="deterministic" if isinstance(value, set | frozenset) else None
     )
 
 
@@ -105,31 +128,48 @@ def _docstrings(cls: type) -> dict[str, str]:
     return found
 
 
-@lru_cache(maxsize=256)
 def _parameters(cls: type) -> list[Parameter]:
+    # The fields are part of the key, since `@dataclass` may be applied after the class is registered.
+    return _read_fields(cls, dataclasses.fields(cls))
+
+
+@lru_cache(maxsize=256)
+def _read_fields(cls: type, fields: tuple[dataclasses.Field[Any], ...]) -> list[Parameter]:
+    for name, field in getattr(cls, "__dataclass_fields__", {}).items():
+        if name == "type" or "InitVar" in repr(field.type):
+            raise InputError(f"`{name}` of `{cls.__name__}` cannot be a parameter; make it a plain field, not `type`")
     parameters, docstrings = [], _docstrings(cls)
-    for field in (field for field in dataclasses.fields(cls) if field.init):
-        if field.name == "type":
-            raise InputError(f"`{cls.__name__}` cannot have a parameter `type`, which chooses the component")
+    for field in (field for field in fields if field.init):
         try:
-            # One at a time, since the type of a field that is state need not be known when the program runs.
-            owner = next(base for base in cls.__mro__ if field.name in inspect.get_annotations(base))
-            alone = type("Field", (), {"__annotations__": {"it": field.type}, "__module__": owner.__module__})
-            hint = typing.get_type_hints(alone, include_extras=True)["it"]
-            schema = _schema_of(hint)
-            default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
-            if default is not dataclasses.MISSING:
-                schema["default"] = _plain(default)
-                _convert(json.loads(json.dumps(schema["default"], allow_nan=False)), hint)
+            parameter = _read_field(cls, field)
         except (TypeError, NameError, ValueError, AttributeError, RecursionError, msgspec.MsgspecError) as error:
             raise InputError(
                 f"the field `{field.name}` of `{cls.__name__}` has a type or a default that an experiment file cannot "
-                f"give ({error}); if it is state and no parameter, declare it with `field(init=False, ...)`"
+                f"give ({error}); change that or, if it is state and no parameter, declare it with `field(init=False)`"
             ) from None
         if field.name in docstrings:
-            schema["description"] = docstrings[field.name]
-        parameters.append(Parameter(field.name, hint, schema))
+            parameter.schema["description"] = docstrings[field.name]
+        parameters.append(parameter)
     return parameters
+
+
+def _read_field(cls: type, field: dataclasses.Field[Any]) -> Parameter:
+    # One at a time, since the type of a field that is state need not be known when the program runs.
+    owner = next(base for base in cls.__mro__ if field.name in inspect.get_annotations(base))
+    alone = type("Field", (), {"__annotations__": {"it": field.type}, "__module__": owner.__module__})
+    hint = typing.get_type_hints(alone, include_extras=True)["it"]
+    parameter = Parameter(field.name, hint, _schema_of(hint))
+
+    # A subclass that is no dataclass itself may give a field another default.
+    plain_bases = takewhile(lambda base: "__dataclass_fields__" not in vars(base), cls.__mro__)
+    default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+    default = next((vars(base)[field.name] for base in plain_bases if field.name in vars(base)), default)
+    if isinstance(default, float) and math.isinf(default):
+        parameter.endless, parameter.schema["default"] = default, None
+    elif default is not dataclasses.MISSING:
+        parameter.schema["default"] = _plain(default)
+        _convert(json.loads(json.dumps(parameter.schema["default"], allow_nan=False)), hint)
+    return parameter
 
 
 def schema(cls: type) -> dict[str, Any]:
@@ -156,7 +196,7 @@ def arguments(cls: type, text: str) -> dict[str, Any]:
 def configure(cls: type, text: str) -> str:
     """The JSON of every parameter. A `ValueError` of `__post_init__` refuses them before anything runs."""
     values = arguments(cls, text)
-    filled = json.dumps({name: _plain(value) for name, value in values.items()})
+    filled = json.dumps({one.name: one.write(values[one.name]) for one in _parameters(cls)})
     try:
         cls(**values)
     except ValueError as error:
@@ -168,4 +208,4 @@ def configure(cls: type, text: str) -> str:
 
 def written(instance: Any) -> dict[str, Any]:
     """The parameters of an object, as an experiment file would have them."""
-    return {one.name: _plain(getattr(instance, one.name)) for one in _parameters(instance.__class__)}
+    return {one.name: one.write(getattr(instance, one.name)) for one in _parameters(instance.__class__)}

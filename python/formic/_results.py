@@ -27,8 +27,10 @@ class Folder:
             self._temporary = tempfile.TemporaryDirectory(prefix="formic-")
             out = os.path.join(self._temporary.name, "results")
         self.given, self.path = os.fspath(out), os.path.abspath(out)
-        # Beside the results, since the inputs are read before formic takes the folder.
-        self.frames = f"{os.path.normpath(self.given if os.path.basename(self.given).strip('.') else self.path)}.inputs"
+
+    def __getstate__(self) -> dict[str, str]:
+        """A copy does not keep a temporary folder alive."""
+        return {"given": self.given, "path": self.path}
 
 
 class Results:
@@ -166,7 +168,7 @@ class Results:
 
         if file not in self._frames:
             native = self._native if file == "runs.csv" else self._whole()
-            self._frames[file] = read(native.table(file), native.text_paths())
+            self._frames[file] = read(file, native.table(file), native.text_paths())
         return self._frames[file]
 
     def _file(self, file: str, remedy: str) -> pandas.DataFrame:
@@ -179,4 +181,4 @@ class Results:
         table = (self.path / file).read_bytes()
         if json.loads((self.path / "manifest.json").read_bytes())["fingerprint"] != self.fingerprint:
             raise InputError(f"{self.path} has been given other results since; read those with `formic.load`")
-        return read(table, [])
+        return read(file, table, [])

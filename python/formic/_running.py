@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 
 from . import _native
 from ._errors import InputError, RunError
@@ -17,17 +16,20 @@ if TYPE_CHECKING:
     from ._experiment import Experiment, Location
 
 MAX_THREADS = 4096
+EXPORT_FOLDERS = ("tasks", "curves", "jobs", "timeline")
 
 
 class Options:
     """The options of a job, as the native module reads them."""
 
     def __init__(
-        self, threads: int | None, shard: str | None, audit: bool, timed: bool, force: bool, **exports: bool
+        self, threads: int | None, shard: str | None, audit: bool, timed: bool, force: bool, exports: list[bool]
     ) -> None:
+        if not isinstance(shard, str | None):
+            raise InputError(f'`shard` must be text such as "0/4", but is {shard!r}')
         self.threads = None if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
         self.shard, self.audit, self.time_components, self.force = shard, bool(audit), bool(timed), bool(force)
-        self.exports = [folder for folder, is_wanted in exports.items() if is_wanted]
+        self.exports = [folder for folder, is_wanted in zip(EXPORT_FOLDERS, exports, strict=True) if is_wanted]
 
 
 def run(
@@ -53,14 +55,10 @@ def run(
     """
     if shard is not None and out is None:
         raise InputError("a shard is of use only in a folder; add `out`")
-    exports = {"tasks": tasks, "curves": curves, "jobs": batsim, "timeline": perfetto}
-    options = Options(threads, shard, audit, time_components, force, **exports)
+    options = Options(threads, shard, audit, time_components, force, [tasks, curves, batsim, perfetto])
     folder = Folder(out) if out is not None or options.exports or time_components else None
-    source = Source(experiment, seed, folder.frames if folder else None)
-    try:
-        native = _native.run(source, folder.given if folder else None, options)
-    finally:
-        _after_runs()
+    source = Source(experiment, seed, keeps_frames=out is not None)
+    native = _native.run(source, folder.given if folder else None, options)
     return _unless_broken(Results(native, folder, is_shard=shard is not None))
 
 
@@ -84,12 +82,9 @@ def tune(
     """
     import json
 
-    exports = {"tasks": tasks, "curves": curves, "jobs": batsim, "timeline": perfetto}
-    options, folder = Options(threads, None, audit, time_components, force, **exports), Folder(out)
-    try:
-        native, winners = _native.tune(Source(experiment, seed, folder.frames), folder.given, options)
-    finally:
-        _after_runs()
+    options = Options(threads, None, audit, time_components, force, [tasks, curves, batsim, perfetto])
+    folder = Folder(out)
+    native, winners = _native.tune(Source(experiment, seed, keeps_frames=out is not None), folder.given, options)
     results = Results(native, folder)
     results.winners = {name: {path: json.loads(value) for path, value in values} for name, values in winners}
     return _unless_broken(results)
@@ -106,11 +101,6 @@ def merge(shards: Iterable[Location], *, out: Location, force: bool = False) -> 
     if not folders:
         raise InputError("there are no shards to merge; give the folder of each")
     return _unless_broken(Results(_native.merge(folders, out, force), Folder(out)))
-
-
-def _after_runs() -> None:
-    if fingerprints := sys.modules.get("formic._fingerprint"):
-        fingerprints.after_runs()
 
 
 def _unless_broken(results: Results) -> Results:

@@ -9,7 +9,7 @@ from . import _native
 from ._components import REGISTERED, registered_as
 from ._errors import InputError
 from ._experiment import Source, whole_number
-from ._workers import in_copies
+from ._workers import apart
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def check(
         command=_command(text),
     )
     # In a process of its own, which takes an endless loop with it, and which Ctrl-C can end.
-    list(in_copies(lambda _: _native.check(text, settings), 1, 1))
+    apart(lambda: _native.check(text, settings))
 
 
 def trace(

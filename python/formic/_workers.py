@@ -8,44 +8,62 @@ from __future__ import annotations
 import os
 import sys
 
-from ._errors import RunError, traceback_of
+from ._errors import RunError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Generator
     from multiprocessing.connection import Connection
     from multiprocessing.process import BaseProcess
-    from typing import Any, NoReturn, TypeVar
+    from typing import Any, TypeAlias
 
-    Answer = TypeVar("Answer")
+    # An answer, or else an exception. A generator cannot raise every exception: `StopIteration` would just end it.
+    Reply: TypeAlias = tuple[Any, BaseException | None]
 
 
-def spread(work: Callable[[int], Answer], count: int, processes: int) -> Iterator[Answer]:
+def spread(work: Callable[[int], object], count: int, processes: int) -> Generator[Reply, None, None]:
     """`work` for each number below `count`, in any order. With one process, it is done in this one."""
-    if processes > 1:
-        # Once here, and not in each copy whose component asks for an array.
-        import numpy  # noqa: F401
+    if processes <= 1:
+        return (_attempt(work, number) for number in range(count))
+    # Once here, and not in each copy whose component asks for an array.
+    import numpy  # noqa: F401
 
-        yield from in_copies(work, count, processes)
-    else:
-        yield from map(work, range(count))
+    return _in_copies(work, count, processes)
 
 
-def in_copies(work: Callable[[int], Answer], count: int, processes: int) -> Iterator[Answer]:
-    """The same in `processes` copies, where there can be any. The first exception ends them all, and is raised here."""
+def apart(work: Callable[[], object]) -> None:
+    """Does `work` in a copy, and raises its exception here."""
+    ((_, error),) = _in_copies(lambda _: work(), 1, 1)
+    if error is not None:
+        raise error
+
+
+def _attempt(work: Callable[[int], object], number: int) -> Reply:
+    try:
+        return work(number), None
+    except BaseException as error:
+        return None, error
+
+
+def _in_copies(work: Callable[[int], object], count: int, processes: int) -> Generator[Reply, None, None]:
+    """Closing it ends the copies at once."""
     import multiprocessing
+    from contextlib import suppress
     from multiprocessing.connection import wait
+
+    from threadpoolctl import ThreadpoolController
 
     # A worker of the user's own pool may start no processes.
     if not hasattr(os, "fork") or multiprocessing.current_process().daemon:
-        yield from map(work, range(count))
+        yield from spread(work, count, 1)
         return
     context, numbers = multiprocessing.get_context("fork"), iter(range(count))
+    openmp = ThreadpoolController().select(user_api="openmp")
     workers: dict[Connection, BaseProcess] = {}
     try:
         for _ in range(processes):
             near, far = context.Pipe()
-            worker = context.Process(target=_serve, args=(work, far))
+            worker = context.Process(target=_serve, args=(work, far, openmp))
             worker.start()
             workers[near] = worker
             far.close()
@@ -56,7 +74,9 @@ def in_copies(work: Callable[[int], Answer], count: int, processes: int) -> Iter
             for near in [near for near in busy if near in ready]:
                 answer = _receive(near, workers[near])
                 number = next(numbers, None)
-                near.send(number)
+                # If it has died, the reply says so, or the next one will.
+                with suppress(ConnectionError):
+                    near.send(number)
                 if number is None:
                     busy.remove(near)
                 yield answer
@@ -67,46 +87,41 @@ def in_copies(work: Callable[[int], Answer], count: int, processes: int) -> Iter
             near.close()
 
 
-def _receive(near: Connection, process: BaseProcess) -> Any:
+def _receive(near: Connection, process: BaseProcess) -> Reply:
     try:
         answer, failure = near.recv()
     except (EOFError, ConnectionError):
         process.join()
         status = process.exitcode or 0
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-        raise RunError(f"a worker process {how}; to make the runs in one process, ask for one thread") from None
-    if failure:
-        _raise(*failure)
-    return answer
+        return None, RunError(f"a worker process {how}; to make the runs in one process, ask for one thread")
+    if failure is None:
+        return answer, None
+    from ._transport import unpack
+
+    return None, unpack(failure)
 
 
-def _raise(pickled: bytes, text: str) -> NoReturn:
-    import pickle
-
-    try:
-        error = pickle.loads(pickled)
-    except Exception:
-        error = RunError(f"a worker process raised an exception that cannot be passed on:\n{text}")
-    raise error
-
-
-def _serve(work: Callable[[int], object], far: Connection) -> None:
+def _serve(work: Callable[[int], object], far: Connection, openmp: Any) -> None:
     import signal
     import threading
 
     # The parent hears Ctrl-C too, and ends its workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # The threads that OpenMP had are gone after a fork, and it would wait for them for ever.
+    openmp.limit(limits=1)
     while (number := far.recv()) is not None:
-        reply: tuple[object, object]
-        try:
-            reply = (work(number), None)
-        except BaseException as error:
-            reply = (None, (_pickled(error), traceback_of(error)))
+        answer, error = _attempt(work, number)
         # It is killed once it has replied, so what a component has printed must be out by then.
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()
-        far.send(reply)
+        if error is None:
+            far.send((answer, None))
+        else:
+            from ._transport import pack
+
+            far.send((None, pack(error)))
 
 
 def _exit_with_parent() -> None:
@@ -117,16 +132,3 @@ def _exit_with_parent() -> None:
     if parent:
         parent.join()
         os._exit(1)
-
-
-def _pickled(error: BaseException) -> bytes:
-    """An exception with its traceback and its causes; nothing if its class or its arguments cannot be pickled."""
-    import pickle
-
-    from tblib import pickling_support
-
-    try:
-        pickling_support.install(error)
-        return pickle.dumps(error)
-    except Exception:
-        return b""

@@ -1,5 +1,6 @@
 """A Gymnasium environment in which an agent is the allocation strategy."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
@@ -26,7 +27,7 @@ COLUMNS: tuple[str, ...] = tuple(name for name, _, _ in _native.columns())
 _ANY_REPLICATION = range(2**62)
 
 
-class Env(gymnasium.Env[Observation, SupportsIndex]):
+class Env(gymnasium.Env[Observation, SupportsIndex], gymnasium.utils.EzPickle):
     """An episode is one run of an experiment, and each step assigns one task or waits.
 
     An observation has `rows` rows of `COLUMNS`, each a pair of a task and a resource, padded with zeros. The action
@@ -60,8 +61,11 @@ class Env(gymnasium.Env[Observation, SupportsIndex]):
     ) -> None:
         if render_mode is not None:
             raise InputError("this environment draws nothing; `pairs()` says what its rows stand for")
+        settings = {"metric": metric, "pipeline": pipeline, "scenario": scenario, "replications": replications}
+        gymnasium.utils.EzPickle.__init__(self, experiment, decide, rows, seed=seed, **settings)
+        self._thread = threading.get_ident()
         label = None if scenario is None else str(scenario)
-        self._episode = _native.Episode(Source(experiment, seed), label, pipeline, metric, _native.Rows(decide, rows))
+        self._unchecked = _native.Episode(Source(experiment, seed), label, pipeline, metric, _native.Rows(decide, rows))
         windows = self._episode.windows
         known = _ANY_REPLICATION if windows is None else range(windows)
         self.replications = known if replications is None else replications
@@ -73,6 +77,12 @@ class Env(gymnasium.Env[Observation, SupportsIndex]):
         self.observation_space = gymnasium.spaces.Box(low.astype(numpy.float32), high.astype(numpy.float32))
         self.action_space = gymnasium.spaces.Discrete(rows + 1)  # type: ignore[assignment]
 
+    @property
+    def _episode(self) -> _native.Episode:
+        if threading.get_ident() != self._thread:
+            raise RuntimeError("an environment works only on the thread that made it; make one on each thread")
+        return self._unchecked
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
@@ -80,6 +90,8 @@ class Env(gymnasium.Env[Observation, SupportsIndex]):
 
         Without a seed, it draws one. With the default `replications`, `seed=3` is the run `r3` of `formic.run`.
         """
+        if options:
+            raise InputError("`reset` takes no options; `seed` picks the replication")
         super().reset(seed=seed)
         count = len(self.replications)
         replication = int(self.replications[int(self.np_random.integers(count)) if seed is None else seed % count])

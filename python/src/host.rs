@@ -1,10 +1,12 @@
 //! The interpreter as formic's host.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use formic::Error;
 use formic::core::registry;
@@ -24,15 +26,16 @@ static IS_COMMAND: AtomicBool = AtomicBool::new(false);
 scoped_thread_local!(static WORK: for<'a> &'a (dyn Fn(usize) -> Vec<u8> + 'a));
 
 struct Interpreter {
-    /// Opened on import, so that it is the build that runs even if the package is upgraded meanwhile.
-    build: File,
+    library: PathBuf,
+    /// When that file had last been changed as it was imported.
+    modified: SystemTime,
     executable: OsString,
 }
 
 /// Makes Python formic's host. `library` is the file of this module, and `executable` the interpreter.
 #[pyfunction]
 pub fn install(library: PathBuf, executable: OsString) -> PyResult<()> {
-    host::install(Interpreter { build: File::open(library)?, executable });
+    host::install(Interpreter { modified: library.metadata()?.modified()?, library, executable });
     Ok(())
 }
 
@@ -94,7 +97,12 @@ fn in_python<T>(work: impl FnOnce(Python) -> PyResult<T>) -> Result<T, Error> {
 
 impl Host for Interpreter {
     fn build(&self) -> io::Result<File> {
-        self.build.try_clone()
+        let file = File::open(&self.library)?;
+        if file.metadata()?.modified()? == self.modified {
+            Ok(file)
+        } else {
+            Err(io::Error::other("it has been replaced since it was imported; restart Python"))
+        }
     }
 
     fn command(&self) -> Vec<OsString> {
@@ -118,15 +126,16 @@ impl Host for Interpreter {
     }
 
     fn code(&self, settings: &[&Value]) -> Result<String, Error> {
-        let (names, mut used) = (loaded_names(), std::collections::BTreeSet::new());
+        let (names, mut used, mut choices) = (loaded_names(), BTreeSet::new(), Vec::new());
         for settings in settings {
             find_components(settings, &names, &mut |name, written| {
                 _ = used.insert((name, written.to_string()))
             });
+            // What is no pipeline is a `tune`, whose choices may be files.
+            choices.extend(settings.get("allocation").is_none().then(|| settings.to_string()));
         }
-        in_python(|py| {
-            py.import("formic._components")?.call_method1("code_of", (Vec::from_iter(used),))?.extract()
-        })
+        let arguments = (Vec::from_iter(used), choices);
+        in_python(|py| py.import("formic._fingerprint")?.call_method1("fingerprint", arguments)?.extract())
     }
 
     fn spread(
@@ -142,7 +151,12 @@ impl Host for Interpreter {
             let answers = py.import("formic._workers")?.call_method1("spread", arguments)?;
             let mut receive_all = || {
                 for answer in answers.try_iter()? {
-                    let (record, traceback): (Bound<PyBytes>, Option<String>) = answer?.extract()?;
+                    let (answer, exception): (Bound<PyAny>, Option<Bound<PyAny>>) = answer?.extract()?;
+                    if let Some(exception) = exception {
+                        answers.call_method0("close")?;
+                        return Err(PyErr::from_value(exception));
+                    }
+                    let (record, traceback): (Bound<PyBytes>, Option<String>) = answer.extract()?;
                     if let Some(text) =
                         traceback.filter(|_| !HAS_SHOWN_TRACEBACK.swap(true, Ordering::Relaxed))
                     {

@@ -14,7 +14,7 @@ fn subject(text: &str) -> PyResult<Subject> {
     Subject::parse(text, "If it is in Python, import its module first.").map_err(errors::input)
 }
 
-/// A `formic._testing.Settings`.
+/// The keywords of `formic.check`.
 #[derive(FromPyObject)]
 pub struct Settings {
     cases: usize,

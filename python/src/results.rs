@@ -15,6 +15,16 @@ pub struct Results(pub formic::Results);
 
 #[pymethods]
 impl Results {
+    /// Reads what pickling has kept.
+    #[new]
+    fn new(json: &[u8]) -> PyResult<Self> {
+        serde_json::from_slice(json).map(Self).map_err(errors::input)
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
+        Ok((serde_json::to_vec(&self.0).map_err(errors::input)?,))
+    }
+
     #[getter]
     fn name(&self) -> &str {
         &self.0.name

@@ -2,6 +2,7 @@
 
 import enum
 import json
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -84,6 +85,59 @@ def test_the_dataclass_decorator_may_come_last(experiment):
     assert len(formic.run(experiment(mine={"type": "decorated-later", "needed": 1})).runs) == 3
     with pytest.raises(formic.InputError, match="`needed` has no default"):
         formic.run(experiment(mine="decorated-later"))
+
+
+def test_an_object_stands_for_its_parameters_only_if_they_say_all(experiment):
+    @formic.allocation("plain")
+    class Plain(Greedy):
+        def __init__(self, is_fast=True):
+            self.is_fast = is_fast
+
+    @formic.allocation("percent")
+    @dataclass
+    class Percent(Greedy):
+        share: float = 100
+
+        def __post_init__(self):
+            self.share /= 100
+
+    formic.run(experiment(p=Plain(), q=Knobs(share=1)))
+    for instance in [Plain(is_fast=False), Percent(50)]:
+        with pytest.raises(formic.InputError, match="do not follow from the fields"):
+            formic.run(experiment(p=instance))
+
+
+@dataclass
+class Inner:
+    k: int = 1
+
+
+def test_inherited_nested_and_endless_parameters(experiment):
+    @dataclass
+    class Base(Greedy):
+        a: float = 1
+        limit: float = math.inf
+        inner: Inner = field(default_factory=Inner)
+        table: dict[int, float] = field(default_factory=dict)
+
+        def setup(self, context):
+            total = self.a + min(self.limit, 10) + self.inner.k + self.table.get(1, 0) + getattr(self, "b", 0)
+            context.set_metric("total", total)
+
+    @formic.allocation("seven")
+    class Seven(Base):
+        a = 7
+
+    @dataclass
+    @formic.allocation("more")
+    class More(Base):
+        b: int = 0
+
+    given = {"type": "seven", "limit": 2, "inner": {"k": 3}, "table": {1: 100}}
+    study = experiment(replications=1, p=Seven, q=More(b=1000), r=given)
+    assert list(formic.run(study).runs.total) == [18, 1012, 112]
+    with pytest.raises(formic.InputError, match="`inner` has no key `kk`"):
+        formic.run(experiment(p={"type": "seven", "inner": {"kk": 3}}))
 
 
 def test_what_cannot_be_a_component_is_refused_when_it_is_registered():

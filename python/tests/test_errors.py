@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import textwrap
 import threading
 import time
 import traceback
@@ -30,12 +29,30 @@ def test_an_exception_reaches_the_caller_with_its_traceback(experiment, threads)
         assert "in the run s0-mine-r" in raised.value.__notes__[0]
 
 
-def test_an_exception_that_cannot_be_pickled_and_a_dead_worker_are_reported(experiment):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_awkward_exceptions_keep_their_types(experiment, threads):
     class Local(Exception):
         pass
 
     def refuse(self, round):
         raise Local("no such luck")
+
+    def recurse(self, round):
+        recurse(self, round)
+
+    for allocate, error in [
+        (refuse, Local),
+        (recurse, RecursionError),
+        (lambda self, round: {}[round.next_task()], KeyError),
+        (lambda self, round: next(iter([])), StopIteration),
+    ]:
+        with pytest.raises(error):
+            formic.run(experiment(mine=raising_in(allocate)), threads=threads)
+
+
+def test_an_exception_that_cannot_be_pickled_and_a_dead_worker_are_reported(experiment):
+    def refuse(self, round):
+        raise ValueError("no such luck", threading.Lock())
 
     with pytest.raises(formic.RunError, match="(?s)in refuse.*no such luck"):
         formic.run(experiment(mine=raising_in(refuse)), threads=2)
@@ -185,7 +202,7 @@ except KeyboardInterrupt:
 
 
 def start_endless(*arguments):
-    process = subprocess.Popen([sys.executable, "-c", textwrap.dedent(ENDLESS), *arguments], start_new_session=True)
+    process = subprocess.Popen([sys.executable, "-c", ENDLESS, *arguments], start_new_session=True)
     while not Path("begun").exists():
         assert process.poll() is None
         time.sleep(0.01)

@@ -2,12 +2,16 @@
 
 import json
 import os
+import re
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import formic
 import numpy as np
 import pytest
+from formic._fingerprint import digest
 
 RULES = """
 import functools
@@ -91,7 +95,7 @@ def run(experiment, command):
 def test_every_edit_that_the_strategy_can_reach_is_noticed(run):
     for name, old, new in EDITS:
         Path(name).write_text(FILES[name].replace(old, new))
-        assert "from other code in the pipeline `p`" in run(status=2), (name, old)
+        assert "from other Python code or data in the pipeline `p`" in run(status=2), (name, old)
         Path(name).write_text(FILES[name])
     np.save("weights.npy", [1.0])
     run(status=2)
@@ -103,13 +107,11 @@ def test_the_same_code_resumes_in_another_process_and_after_edits_elsewhere(run)
     assert "3 of 3 runs are already done" in run(hash_seed="3")
 
 
-def sending_to(position, calls=None):
+def sending_to(position):
     @formic.allocation("fixed")
     class Fixed:
         def allocate(self, round):
             for task in round:
-                if calls is not None:
-                    calls.append(task.index)
                 round.assign(task, round.candidates(task)[position[0]])
 
     return Fixed
@@ -120,20 +122,66 @@ def test_a_value_that_changes_after_registration_counts_as_in_a_notebook(experim
     study = experiment(p=sending_to(position))
     first = formic.run(study, out="out")
     position[0] = 1
-    with pytest.raises(formic.InputError, match="from other code"):
+    with pytest.raises(formic.InputError, match="from other Python code"):
         formic.run(study, out="out")
     assert list(formic.run(study, out="out", force=True).runs.makespan_s) != list(first.runs.makespan_s)
 
 
-def test_a_strategy_that_counts_its_calls_still_resumes_and_its_folder_can_grow(experiment):
-    calls = []
-    fixed = sending_to([0], calls)
-    formic.run(experiment(rust="mct"), out="out")
-    for _ in range(2):
-        formic.run(experiment(rust="mct", p=fixed), out="out", threads=1)
-        assert len(calls) == 3 * 60
-    formic.run(experiment(replications=4, rust="mct", p=fixed), out="out", threads=1)
-    assert len(calls) == 4 * 60
+def test_a_folder_keeps_its_runs_as_it_grows(experiment):
+    fixed = sending_to([0])
+    first = formic.run(experiment(rust="mct"), out="out").timings
+    second = formic.run(experiment(rust="mct", p=fixed), out="out").timings
+    third = formic.run(experiment(replications=4, rust="mct", p=fixed), out="out").timings
+    assert set(first.wall_s) < set(second.wall_s) < set(third.wall_s)
+
+
+def test_a_policy_that_learns_as_it_acts_does_not_resume_its_earlier_self(experiment):
+    steps = []
+
+    def policy(observation, mask):
+        steps.append(1)
+        return mask.argmax()
+
+    formic.gym.register("learning", policy)
+    formic.run(experiment(p="learning"), out="out", threads=1)
+    with pytest.raises(formic.InputError, match="from other Python code"):
+        formic.run(experiment(p="learning"), out="out", threads=1)
+
+
+HIDDEN = {
+    "pattern": "import re; P = re.compile('a' * N)\ndef f(): return P",
+    "view": "K = {1: N}.values()\ndef f(): return K",
+    "attributes": "class D(dict): __getattr__ = dict.__getitem__\nK = D(k=N)\ndef f(): return K.k",
+    "by name": "def g(): return N\ndef f(): return globals()['g']()",
+    "metaclass": "class M(type): k = N\nclass C(metaclass=M): pass\ndef f(): return C.k",
+    "sets of each other": (
+        "class S: pass\nALL = [S() for _ in range(30)]\n"
+        "for k, s in enumerate(ALL): s.k, s.peers = k + N, set(ALL) - {s}\ndef f(): return ALL"
+    ),
+}
+
+
+@pytest.mark.parametrize("source", HIDDEN.values(), ids=HIDDEN)
+def test_values_count_wherever_they_are_kept(source):
+    def digest_with(number):
+        scope = {"__name__": "rules"}
+        exec(re.sub(r"\bN\b", str(number), source), scope)
+        return digest(scope["f"])
+
+    assert digest_with(1) == digest_with(1) != digest_with(2)
+
+
+def test_shards_that_forked_processes_make_of_frames_merge():
+    script = """
+import multiprocessing, formic, pandas
+def shard(index):
+    study = {"replications": 4, "resources": {"count": 2}, "workload": pandas.DataFrame({"work_mi": [1, 2]})}
+    return formic.run(study, out=f"shard-{index}", shard=f"{index}/4")
+with multiprocessing.get_context("fork").Pool(4) as pool:
+    shards = pool.map(shard, range(4), chunksize=1)
+assert len(formic.merge([one.path for one in shards], out="whole").runs) == 4
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_strategy_that_another_one_calls_counts(experiment):
@@ -147,7 +195,7 @@ def test_a_strategy_that_another_one_calls_counts(experiment):
         sending_to([0])
         formic.run(experiment(p=allocation), out=out)
         sending_to([1])
-        with pytest.raises(formic.InputError, match="from other code"):
+        with pytest.raises(formic.InputError, match="from other Python code"):
             formic.run(experiment(p=allocation), out=out)
 
 
@@ -161,10 +209,17 @@ def test_a_file_that_a_parameter_names_counts(experiment):
             for task in round:
                 round.assign(task, round.candidates(task)[int(self.file.read_text())])
 
-    Path("position.txt").write_text("0")
+    choices = {"pipelines.p.allocation.file": {"choice": ["a.txt", "b.txt"]}}
+    tuning = experiment(p=Reading) | {"tune": {"metric": "mean_flow_s", "budget": 10, "parameters": choices}}
+    for name in ["position.txt", "a.txt", "b.txt"]:
+        Path(name).write_text("0")
     formic.run(experiment(p=Reading), out="out")
+    formic.tune(tuning, out="tuned")
+    Path("b.txt").write_text("1")
+    with pytest.raises(formic.InputError, match="other tuning"):
+        formic.tune(tuning, out="tuned")
     Path("position.txt").write_text("1")
-    with pytest.raises(formic.InputError, match="from other code"):
+    with pytest.raises(formic.InputError, match="from other Python code"):
         formic.run(experiment(p=Reading), out="out")
 
 

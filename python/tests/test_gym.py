@@ -1,6 +1,8 @@
 """The Gymnasium environment."""
 
+import copy
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import formic
 import gymnasium
@@ -162,6 +164,13 @@ def test_seeds_pick_windows_and_replications(root, experiment):
     assert play(held_out, first_valid, 1) == play(Env(experiment(p="mct")), first_valid, 9)
     with pytest.raises(formic.InputError, match="`replications` must be"):
         Env(root / "examples/windows.yaml", replications=range(count + 1))
+
+
+def test_a_copy_starts_afresh_and_another_thread_is_refused(experiment):
+    env = Env(experiment(p="mct"), "resource", rows=2, metric="makespan_s")
+    assert play(copy.deepcopy(env), wilful) == play(env, wilful)
+    with ThreadPoolExecutor() as pool, pytest.raises(RuntimeError, match="thread that made it"):
+        pool.submit(env.reset).result()
 
 
 def test_bad_settings_and_actions_are_refused(experiment):

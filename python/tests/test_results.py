@@ -119,6 +119,22 @@ def test_a_workflow_from_frames_takes_the_time_worked_by_hand():
     assert formic.run(study).runs.makespan_s[0] == 6
 
 
+def test_an_index_keeps_ids_through_sorting_and_frames_can_be_swept():
+    tasks = pd.DataFrame({"work_mi": [5000, 1000, 4000], "after": [[], [], [0]]})
+    resources = pd.DataFrame({"mips": [1000, 1000]}, index=["left", "right"])
+    study = {"resources": resources, "pipelines": {"p": {"allocation": "heft"}}}
+    results = formic.run(study | {"sweep": {"workload": [tasks, tasks.sort_values("work_mi")]}}, tasks=True)
+    assert list(results.runs.makespan_s) == [9, 9] and list(results.runs.scenario) == ["workload=0", "workload=1"]
+    assert set(results.tasks("s1-p-r0").resource) == {"left", "right"}
+    for frame, message in [
+        (pd.concat([tasks, tasks]), "ambiguous"),
+        (tasks.assign(after=[[], [], ["0 1"]]), "cannot hold the id"),
+        (pd.DataFrame({"work_mi": [1, None]}), "row without any value"),
+    ]:
+        with pytest.raises(formic.InputError, match=message):
+            formic.run(study | {"workload": frame})
+
+
 def test_a_bad_cell_in_a_frame_is_named():
     with pytest.raises(formic.InputError, match=r"(?s)\.csv:3.*work_mi"):
         formic.run({"resources": {"count": 1}, "workload": pd.DataFrame({"work_mi": [1, -1]})})

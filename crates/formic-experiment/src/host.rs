@@ -87,11 +87,14 @@ pub(crate) fn spread<I, T: Serialize + DeserializeOwned>(
         let answer = work(&items[index]).map_err(|error| error.to_string());
         serde_json::to_vec(&answer).expect("a record is plain data")
     };
+    let mut missing = items.len();
     let mut receive = |bytes: &[u8]| {
+        missing -= 1;
         let answer: Result<T, String> = serde_json::from_slice(bytes).expect("this build has written it");
         done(answer.map_err(Error::Stopped)?)
     };
-    host.spread(items.len(), thread_count(threads).min(items.len()), &answer, &mut receive)
+    host.spread(items.len(), thread_count(threads).min(items.len()), &answer, &mut receive)?;
+    if missing == 0 { Ok(()) } else { Err(Error::Stopped(format!("{missing} of the runs gave no answer"))) }
 }
 
 /// Set when the host's user has asked to stop.

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 
 use formic::core::{self, ResourceId};
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::inspect::PyStaticExpr;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyTuple};
@@ -65,6 +66,13 @@ impl Candidates {
         Ok(Self { ids, members: PyTuple::new(test.py(), members)?.unbind() })
     }
 
+    /// The position of a member.
+    fn index(&self, resource: &Resource) -> PyResult<usize> {
+        self.ids
+            .binary_search(&resource.id)
+            .map_err(|_| PyValueError::new_err("this resource is no candidate"))
+    }
+
     fn __len__(&self) -> usize {
         self.ids.len()
     }
@@ -72,7 +80,7 @@ impl Candidates {
     fn __getitem__<'py>(&self, position: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         if position.is_instance_of::<Resource>() {
             let cause = "candidates are indexed by position, which need not be a resource's own index";
-            return Err(pyo3::exceptions::PyTypeError::new_err(cause));
+            return Err(PyTypeError::new_err(cause));
         }
         self.members.bind(position.py()).as_any().get_item(position)
     }

@@ -70,6 +70,14 @@ attributes! {
         Room(self.fields.room())
     }
 
+    fn __copy__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __deepcopy__(this: Py<Self>, _memo: &Bound<PyAny>) -> Py<Self> {
+        this
+    }
+
     fn __index__(&self) -> usize {
         self.id.index()
     }
@@ -135,6 +143,14 @@ attributes! {
     /// Whether it could ever run `task`.
     fn matches(&self, task: &Task) -> bool {
         self.fields().matches(&task.fields)
+    }
+
+    fn __copy__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __deepcopy__(this: Py<Self>, _memo: &Bound<PyAny>) -> Py<Self> {
+        this
     }
 
     fn __index__(&self) -> usize {

@@ -166,7 +166,7 @@ impl Manifest {
             None if self.fingerprint == other.fingerprint => "the whole of this experiment".to_owned(),
             _ if self.name != other.name => format!("results of another experiment, `{}`", self.name),
             _ if let Some(name) = self.code.keys().find(is_edited) => {
-                format!("{results} from other code in the pipeline `{name}`")
+                format!("{results} from other Python code or data in the pipeline `{name}`")
             }
             _ if is_tuned(self) && is_tuned(other) => format!("{results} from other tuning"),
             _ if is_tuned(self) => "results of `formic tune`".to_owned(),

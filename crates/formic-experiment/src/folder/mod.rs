@@ -200,8 +200,8 @@ impl ResultFolder {
     /// Gives the folder, which keeps its fingerprint and files, the runs of another experiment to hold.
     pub(crate) fn describe(&mut self, mut manifest: Manifest) -> Result<(), Error> {
         self.reserve(std::mem::take(&mut manifest.files))?;
-        let Manifest { fingerprint, basis, files, .. } = self.manifest.clone();
-        self.manifest = Manifest { fingerprint, basis, files, ..manifest };
+        let Manifest { fingerprint, basis, code, files, .. } = self.manifest.clone();
+        self.manifest = Manifest { fingerprint, basis, code, files, ..manifest };
         self.manifest.settle_in(self.disk.root());
         self.write_manifest()
     }

@@ -74,6 +74,7 @@ impl Tuning {
         let mut manifest = describe::manifest(&self.experiment);
         let rows = manifest.runs / self.experiment.replications() as usize;
         manifest.runs = rows * self.held_out.replications as usize;
+        manifest.code = describe::hosted_code(&manifest)?;
         let code = host::code(&self.settings(&manifest))?;
         let fingerprint = |left_out: &[&str]| -> Result<String, Error> {
             let keys = self.experiment.resolved().as_object().into_iter().flatten();
