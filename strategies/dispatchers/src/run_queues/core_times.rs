@@ -42,7 +42,12 @@ impl CoreTimes {
     /// How many are free at `time_s`.
     #[inline]
     pub fn free_at(&self, time_s: f64) -> usize {
-        self.free_s[..self.free_s.len() / 2].partition_point(|&free_s| free_s <= time_s)
+        let is_free = |free_s: &f64| *free_s <= time_s;
+        // On a busy resource they are few, and counting is quicker than a search.
+        match self.free_s[..2 * LANES].iter().filter(|free_s| is_free(free_s)).count() {
+            few if few < 2 * LANES => few,
+            _ => self.free_s[..self.free_s.len() / 2].partition_point(is_free),
+        }
     }
 
     #[inline(always)]

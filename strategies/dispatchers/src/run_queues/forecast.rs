@@ -10,8 +10,6 @@ use super::query::Query;
 use super::queue::{Queues, Waiting};
 use super::started::Started;
 
-/// So many of the lowest bounds are searched for one by one, before the rest are sorted.
-const SEARCHES: usize = 8;
 /// A resource with more cores than this is not planned while it has one to spare.
 const FEW_CORES: u32 = 16;
 
@@ -72,6 +70,7 @@ impl Forecaster {
 
     /// Redoing a plan takes as long as its queue, so candidates are tried in the order of their bounds, until
     /// those are too late.
+    #[inline(always)]
     pub fn earliest(
         &mut self,
         state: &Queues,
@@ -95,7 +94,7 @@ impl Forecaster {
             best = self.rank(state, moment, query, lowest.resource());
             self.doubtful.retain(|&bound| lowest < bound && bound < best);
         } else {
-            for _ in 0..SEARCHES {
+            for _ in 0..scope.searches() {
                 let lowest = self.bounds.search(&scope, floor, best, None);
                 if lowest < best {
                     best = best.min(self.rank(state, moment, query, lowest.resource()));

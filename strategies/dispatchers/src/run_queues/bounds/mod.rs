@@ -13,7 +13,7 @@ use formic_core::speed::SetId;
 
 pub(super) use self::ranked::Ranked;
 use self::search::Search;
-use self::tree::{Lanes, Root, Times, Trees};
+use self::tree::{Lanes, Times, Trees};
 use super::query::Query;
 
 /// A bound that is no longer exact is lowered by this much, which is more than rounding can move a forecast.
@@ -46,13 +46,19 @@ pub(super) struct Scope<'a> {
     moment: Moment,
     candidates: &'a Candidates,
     trees: usize,
-    root: Root,
+    /// The resources in the tree.
+    len: usize,
 }
 
 impl Scope<'_> {
     /// Whether the candidates are so few of the tree's resources that it is quicker to go through them.
     pub fn is_sparse(&self) -> bool {
-        self.candidates.len() * tree::LANES < self.root.len
+        self.candidates.len() * tree::LANES < self.len
+    }
+
+    /// How often it pays to search for the lowest bound, before all that are left are gathered and sorted.
+    pub fn searches(&self) -> usize {
+        if self.len <= tree::LANES.pow(2) { 3 } else { 8 }
     }
 }
 
@@ -86,9 +92,11 @@ impl Bounds {
             self.by_width.push(Trees::new(width, view));
             self.by_width.len() - 1
         });
-        let root = self.by_width[trees].roots[query.class.index()];
-        let root = root.unwrap_or_else(|| self.add_tree(trees, query.class, unknown, view));
-        Scope { query, moment, candidates, trees, root }
+        let len = match &self.by_width[trees].roots[query.class.index()] {
+            Some(root) => root.len,
+            None => self.add_tree(trees, query.class, unknown, view),
+        };
+        Scope { query, moment, candidates, trees, len }
     }
 
     #[inline(never)]
@@ -108,6 +116,7 @@ impl Bounds {
         }
     }
 
+    /// Gives the number of resources in it.
     #[cold]
     fn add_tree(
         &mut self,
@@ -115,7 +124,7 @@ impl Bounds {
         class: ClassId,
         unknown: impl FnMut(ResourceId),
         grid: &Grid,
-    ) -> Root {
+    ) -> usize {
         if self.by_class.is_empty() {
             self.by_class.resize(grid.class_count(), Vec::new());
             grid.resources().for_each(|id| self.by_class[grid.resource(id).class.index()].push(id));
@@ -128,7 +137,7 @@ impl Bounds {
         let costs = |resource: Resource| [work_mi / resource.mips, resource.link().transfer_time(input_mb)];
         let root = trees.add(&mut members, &costs, grid);
         self.measured.resize(self.measured.len().max(trees.blocks.len()), Default::default());
-        *trees.roots[class.index()].insert(root)
+        trees.roots[class.index()].insert(root).len
     }
 
     /// The lowest bound of a candidate from `floor` up to `limit`, or else `limit`. Given `all`, it puts
@@ -141,7 +150,8 @@ impl Bounds {
         limit: Ranked,
         all: Option<&mut Vec<Ranked>>,
     ) -> Ranked {
-        let (Scope { query, moment, candidates, trees, ref root }, known_down) = (*scope, self.down.len());
+        let (Scope { query, moment, candidates, trees, .. }, known_down) = (*scope, self.down.len());
+        let root = self.by_width[trees].roots[query.class.index()].as_ref().expect("a scope has a tree");
         let mut search = Search {
             trees: &self.by_width[trees],
             query,
@@ -194,7 +204,7 @@ impl Bounds {
     #[inline]
     pub fn set_overtaking(&mut self, resource: ResourceId, core_free_s: f64, link: &Link, now_s: f64) {
         self.change(resource, now_s, |times, _| {
-            times.overtaking_s = core_free_s * MARGIN;
+            times.overtaking_s = later(times.overtaking_s, core_free_s * MARGIN);
             times.link_free_s = if link.is_ideal { times.link_free_s } else { link.free_s };
         });
     }
