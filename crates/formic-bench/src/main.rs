@@ -3,6 +3,7 @@
 //! P is the CPU time of the simcore peer on the reference workload, measured in the same run.
 
 mod bench;
+mod corners;
 mod flows;
 mod inputs;
 mod measure;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::bench::{Bench, EXPERIMENT};
+use crate::corners;
 use crate::flows::{self, Shape};
 use crate::inputs::{self, experiment, generated_resources, generated_tasks, plain};
 use crate::measure::Cost;
@@ -44,6 +45,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     batches(bench)?;
     logs(bench)?;
     clusters(bench)?;
+    corners::run(bench)?;
     workflows(bench)?;
     shared_links(bench)?;
     many_runs(bench)?;
@@ -65,7 +67,7 @@ impl Bench {
     }
 
     /// Times an experiment against P, if its row is wanted. True if it was.
-    fn row(&mut self, name: &str, experiment: &str, options: &[&str], limit: Limit) -> Result<bool> {
+    pub fn row(&mut self, name: &str, experiment: &str, options: &[&str], limit: Limit) -> Result<bool> {
         if self.wants(name) {
             let cost = self.run(experiment, options)?;
             self.report(name, self.in_p(&cost), &cost, limit);
@@ -95,8 +97,8 @@ fn reference(bench: &mut Bench) -> Result<()> {
     }
     bench.row("Reference workload, `--tasks`", &with("round-robin"), &["--tasks"], p(2.5))?;
     bench.row("Reference workload, default pipeline", &on_grid("reference", ""), &[], p(1.0))?;
-    for allocation in ["mct", "adaptive-ant-colony"] {
-        bench.row(&format!("Reference workload, `{allocation}`"), &with(allocation), &[], p(4.0))?;
+    for (allocation, limit) in [("mct", p(1.3)), ("adaptive-ant-colony", p(4.0))] {
+        bench.row(&format!("Reference workload, `{allocation}`"), &with(allocation), &[], limit)?;
     }
     Ok(())
 }
@@ -104,7 +106,8 @@ fn reference(bench: &mut Bench) -> Result<()> {
 fn wide_grid(bench: &mut Bench) -> Result<()> {
     let (same, default) =
         ("10,000 resources, against the peer there", "10,000 resources, default pipeline, against the same");
-    if bench.wants(same) || bench.wants(default) {
+    let mct = "10,000 resources, `mct`, against the same";
+    if [same, default, mct].iter().any(|name| bench.wants(name)) {
         inputs::grid(&bench.path("wide"), 10_000, 1_000_000)?;
         let peer = peers::simcore(&bench.path("wide"), bench.repeats)?;
         let cost = bench.run(&on_grid("wide", &plain("round-robin")), &[])?;
@@ -112,6 +115,8 @@ fn wide_grid(bench: &mut Bench) -> Result<()> {
         bench.report(same, cost.cpu_s / peer.cpu_s, &cost, times(1.0));
         let cost = bench.run(&on_grid("wide", ""), &[])?;
         bench.report(default, cost.cpu_s / peer.cpu_s, &cost, times(3.0));
+        let cost = bench.run(&on_grid("wide", &plain("mct")), &[])?;
+        bench.report(mct, cost.cpu_s / peer.cpu_s, &cost, times(5.0));
     }
     Ok(())
 }
