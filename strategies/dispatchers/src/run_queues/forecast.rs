@@ -312,6 +312,7 @@ impl Forecaster {
         }
     }
 
+    /// Takes note of data on its way to a task that the resource's queue has yet to take in.
     pub fn sent_ahead(&mut self, resource: ResourceId) {
         self.asks_network = true;
         self.touch(resource);

@@ -52,7 +52,10 @@ impl<E: Executor> Dispatcher for InTurn<E> {
             if last.arrived_s > last.sent_s {
                 site.report_transfer(task, || last);
                 if last.arrived_s == f64::INFINITY {
-                    queues.state.flow_changes += 1;
+                    // On a star, input crosses no link that data for another resource does.
+                    queues.state.flow_changes +=
+                        u64::from(site.has_routes() || site.task(task).data_mb > 0.0);
+                    queues.forecaster.sent_ahead(resource);
                     return;
                 }
             }

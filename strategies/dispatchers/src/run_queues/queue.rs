@@ -20,7 +20,7 @@ pub(super) struct Queues {
     pub queues: PerResource<RunQueue>,
     pub started: StartedTasks,
     pub network: Network,
-    /// Grows whenever flows may have come or gone.
+    /// Grows whenever flows may have come or gone that matter to more than one resource.
     pub flow_changes: u64,
     /// Whether any resource has several nodes, or sleeping ones.
     pub has_nodes: bool,
