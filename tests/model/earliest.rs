@@ -2,7 +2,7 @@
 //!
 //! The two are separate runs, because asking brings up to date all that a search relies on.
 
-use formic::core::model::{ResourceSpec, TaskSpec};
+use formic::core::model::{ResourceSpec, TaskSpec, ZoneSpec};
 use formic::core::{Seed, Stream};
 use formic::prelude::*;
 
@@ -70,6 +70,42 @@ fn trees_of_any_depth_give_the_lowest_forecast() {
             _ => case,
         };
         assert_same_as_lowest(case, seed, |round, task, resource| round.forecast(task, resource));
+    }
+}
+
+/// So many free cores lack disk or memory that those needs get trees of their own.
+#[test]
+fn trees_give_the_lowest_forecast_where_cores_are_to_spare() {
+    for seed in 0..16 {
+        let rng = &mut Seed::from(seed).rng(Stream::Platform);
+        let case = grid(seed, 200, 1500, 3.0).edited(|resources, tasks| {
+            for spec in resources {
+                (spec.cores, spec.disk_mb, spec.memory_mb) = (24, Some(9.0 + 9.0 * rng.unit()), Some(40.0));
+            }
+            for task in tasks {
+                (task.disk_mb, task.memory_mb) = (12.0 * rng.unit(), (seed % 2) as f64 * 30.0 * rng.unit());
+            }
+        });
+        assert_same_as_lowest(case, seed, |round, task, resource| round.forecast(task, resource));
+    }
+}
+
+/// Forecasts for one instant are kept while input is sent to other resources, unless a link is shared with those.
+#[test]
+fn a_zone_that_limits_nothing_changes_no_forecast_of_flows() {
+    for seed in 0..40 {
+        let case = grid(seed, 8, 300, 2.0).with("mct").edited(|resources, tasks| {
+            resources
+                .iter_mut()
+                .for_each(|spec| spec.bandwidth_mbps = Some(spec.bandwidth_mbps.unwrap_or(40.0)));
+            tasks.iter_mut().for_each(|task| task.submit_s = (task.submit_s / 20.0).floor() * 20.0);
+        });
+        let zones = vec![ZoneSpec { id: "empty".to_owned(), ..ZoneSpec::default() }];
+        let zoned = case.clone().on_platform(|platform| platform.with_zones(zones).unwrap());
+        assert!(
+            case.on_max_min_network().run().tasks == zoned.on_max_min_network().run().tasks,
+            "seed {seed}"
+        );
     }
 }
 

@@ -21,17 +21,9 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             "",
         )
     })?;
-    at_two_sizes(bench, "Default pipeline, 50,000 tasks on 10,000 disks of all sizes", |tenths| {
-        let (resources, tasks, gap_s) = (1000 * tenths, 5000 * tenths, 1.0 / (240 * tenths) as f64);
-        let fields =
-            format!("{WORK}, interarrival_s: {{exponential: {gap_s}}}, disk_mb: {{uniform: [10, 5000]}}");
-        experiment(
-            &format!("{{count: {resources}, cores: 4, {MIPS}, disk_mb: {{uniform: [1000, 9000]}}}}"),
-            &format!("{{type: synthetic, count: {tasks}, {fields}}}"),
-            "",
-            "",
-        )
-    })?;
+    let what = "50,000 tasks on 10,000 disks of all sizes";
+    at_two_sizes(bench, &format!("Default pipeline, {what}"), |tenths| on_disks(tenths, ""))?;
+    bench.row(&format!("`mct`, {what}"), &on_disks(10, "allocation: mct"), &[], p(6.0))?;
     overloaded_log(bench)
 }
 
@@ -43,6 +35,18 @@ fn at_two_sizes(bench: &mut Bench, name: &str, of: impl Fn(usize) -> String) -> 
         bench.report(&format!("{name}, against a tenth"), large.cpu_s / small.cpu_s, &large, times(15.0));
     }
     Ok(())
+}
+
+fn on_disks(tenths: usize, pipeline: &str) -> String {
+    let (resources, tasks, gap_s) = (1000 * tenths, 5000 * tenths, 1.0 / (240 * tenths) as f64);
+    let fields =
+        format!("{WORK}, interarrival_s: {{exponential: {gap_s}}}, disk_mb: {{uniform: [10, 5000]}}");
+    experiment(
+        &format!("{{count: {resources}, cores: 4, {MIPS}, disk_mb: {{uniform: [1000, 9000]}}}}"),
+        &format!("{{type: synthetic, count: {tasks}, {fields}}}"),
+        pipeline,
+        "",
+    )
 }
 
 /// As in the log of a grid: one-core jobs, most of them short, that ask for several times what they use. They are

@@ -1,10 +1,14 @@
 //! Forecasts from estimates, kept only once a strategy has asked for one.
+//!
+//! A forecast comes from the first of three that can tell it: the resource's [`NextFree`] core, its [`CorePlan`], or
+//! its general [`Plans`]. Whatever they work out also raises the [`Bounds`], by which a search skips most resources.
 
 use formic_core::collections::later;
 use formic_core::prelude::*;
 
 use super::bounds::{Bounds, Ranked};
 use super::core_plan::{CorePlan, width};
+use super::next_free::NextFree;
 use super::plans::{Plans, expected_end};
 use super::query::Query;
 use super::queue::{Queues, Waiting};
@@ -24,43 +28,6 @@ pub(super) struct Forecaster {
     doubtful: Vec<Ranked>,
     /// Whether only the network knows when a task would be ready: on `max-min`, or once data is sent ahead.
     asks_network: bool,
-}
-
-/// The next free core of a resource: enough to forecast most tasks without reading a plan.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct NextFree {
-    valid_until_s: f64,
-    at_s: f64,
-    link: Link,
-    mips: f64,
-    /// Last, so that a task that needs only cores reads one cache line.
-    room: Room,
-}
-
-impl NextFree {
-    fn unknown(resource: Resource) -> Self {
-        let (link, mips) = (resource.link(), resource.mips);
-        Self { valid_until_s: f64::NEG_INFINITY, at_s: 0.0, room: Room::ZERO, link, mips }
-    }
-
-    #[inline(always)]
-    fn forget(&mut self) {
-        self.valid_until_s = f64::NEG_INFINITY;
-    }
-
-    /// `None` if this is out of date or too small, or the task may overtake.
-    #[inline(always)]
-    fn forecast(&self, query: &Query, ready_s: f64, resource: ResourceId) -> Option<Forecast> {
-        let applies = query.now_s <= self.valid_until_s
-            && if query.needs_cores_only {
-                query.room.cores <= self.room.cores
-            } else {
-                self.room.holds(query.room)
-            };
-        (applies && ready_s >= self.link.free_s)
-            .then(|| query.starting_at_speed(later(ready_s, self.at_s), resource, self.mips))
-    }
 }
 
 impl Forecaster {
@@ -162,7 +129,29 @@ impl Forecaster {
             }
             return query.starting(start_s, resource);
         }
-        self.plan(state, resource, view).forecast(view, task)
+        self.forecast_from_plan(state, &query, ready_s, resource, &link)
+    }
+
+    fn forecast_from_plan(
+        &mut self,
+        state: &Queues,
+        query: &Query,
+        ready_s: f64,
+        resource: ResourceId,
+        link: &Link,
+    ) -> Forecast {
+        let plan = Plans::current(&mut self.plans[resource.index()], state, resource, query.view)
+            .all(state, resource, query.view);
+        let (forecast, next) = (plan.forecast(query.view, query.task), &mut self.next_free[resource.index()]);
+        if forecast.start_s > ready_s && !plan.knows_nodes() {
+            if !std::mem::replace(&mut next.has_bounds_of_plan, true) {
+                self.bounds.set(resource, |need| plan.earliest(need), link, query.now_s);
+            }
+            if query.room.cores <= next.room.cores {
+                self.bounds.note_shortage();
+            }
+        }
+        forecast
     }
 
     fn forecast_overtaking(
@@ -218,7 +207,7 @@ impl Forecaster {
         let (valid_until_s, at_s) = (later(now_s, plan.first_end_s()), later(now_s, times.earliest(1)));
         let room = Room::new(times.free_at(at_s) as u32, 0.0);
         *next = NextFree { valid_until_s, at_s, room, link, ..*next };
-        self.bounds.set(resource, |cores| times.earliest(cores as usize), &link, now_s);
+        self.bounds.set(resource, |need| times.earliest(need.cores as usize), &link, now_s);
     }
 
     pub fn plan(&mut self, state: &Queues, resource: ResourceId, view: &View) -> &Plan {
@@ -237,10 +226,7 @@ impl Forecaster {
     }
 
     fn plans(&mut self, state: &Queues, resource: ResourceId, view: &View) -> &mut Plans {
-        let plans =
-            self.plans[resource.index()].get_or_insert_with(|| Box::new(Plans::new(state, resource, view)));
-        plans.allow_for_overruns(view.now());
-        plans
+        Plans::current(&mut self.plans[resource.index()], state, resource, view)
     }
 
     /// Gives the resource's general plans to be kept up, if it has any. Forgets its next free core, unless nothing

@@ -4,6 +4,7 @@ mod bounds;
 mod core_plan;
 mod core_times;
 mod forecast;
+mod next_free;
 mod plans;
 mod query;
 mod queue;

@@ -37,7 +37,19 @@ struct Question {
 }
 
 impl Plans {
-    pub fn new(state: &Queues, resource: ResourceId, view: &View) -> Self {
+    /// Those in `kept`, or new ones, as of now.
+    pub fn current<'a>(
+        kept: &'a mut Option<Box<Self>>,
+        state: &Queues,
+        resource: ResourceId,
+        view: &View,
+    ) -> &'a mut Self {
+        let plans = kept.get_or_insert_with(|| Box::new(Self::new(state, resource, view)));
+        plans.allow_for_overruns(view.now());
+        plans
+    }
+
+    fn new(state: &Queues, resource: ResourceId, view: &View) -> Self {
         let mut by_end: Vec<_> = state
             .started
             .iter(state.queues[resource].started)
@@ -68,7 +80,7 @@ impl Plans {
     }
 
     /// A task that overruns is expected to end now, so what waits behind it moves with the clock.
-    pub fn allow_for_overruns(&mut self, now_s: f64) {
+    fn allow_for_overruns(&mut self, now_s: f64) {
         if self.checked_s != now_s && self.first_release_s() < now_s {
             (self.ready, self.all) = (None, None);
         }

@@ -20,17 +20,25 @@ use super::query::Query;
 const MARGIN: f64 = 1.0 - 1e-9;
 /// Each number of cores up to this has trees of its own. Wider tasks use those of the power of two below.
 const EXACT_WIDTHS: u32 = 8;
+/// Once a search meets so many resources on average that lack something other than cores, other needs get trees too.
+const SHORTAGES: u64 = 32;
+/// A task uses the trees of a smaller need if that is this share of its own, or there are this many already.
+const CLOSE_SHARE: f64 = 0.85;
+const MAX_NEEDS: usize = 32;
 /// The trees are arranged for the first task, and again for the mean of this many.
 const TYPICAL_AFTER: u64 = 256;
 
 #[derive(Default)]
 pub(super) struct Bounds {
-    by_width: Vec<Trees>,
+    by_need: Vec<Trees>,
     by_class: Vec<Vec<ResourceId>>,
     /// The number of tasks so far, and for the first few the sums of their data and of the work that has counted.
     asked: u64,
     sum_mb: f64,
     sum_mi: f64,
+    /// See [`SHORTAGES`].
+    shortages: u64,
+    tells_needs_apart: bool,
     /// Resources that were found to be down are never free, until a new set of candidates shows them up.
     down: Vec<ResourceId>,
     last_candidates: SetId,
@@ -73,7 +81,7 @@ impl Bounds {
         candidates: &'a Candidates,
         unknown: impl FnMut(ResourceId),
     ) -> Scope<'a> {
-        let (view, cores) = (query.view, query.cores);
+        let view = query.view;
         self.asked += 1;
         if self.asked <= TYPICAL_AFTER {
             self.count(query, moment);
@@ -87,16 +95,51 @@ impl Bounds {
             self.data
                 .extend(view.data_of(query.task).map(|(from, mb)| (from, view.resource(from).link(), mb)));
         }
-        let width = if cores <= EXACT_WIDTHS { cores } else { 1 << cores.ilog2() };
-        let trees = self.by_width.iter().position(|trees| trees.width == width).unwrap_or_else(|| {
-            self.by_width.push(Trees::new(width, view));
-            self.by_width.len() - 1
-        });
-        let len = match &self.by_width[trees].roots[query.class.index()] {
+        let trees = self.trees_for(query);
+        let len = match &self.by_need[trees].roots[query.class.index()] {
             Some(root) => root.len,
             None => self.add_tree(trees, query.class, unknown, view),
         };
         Scope { query, moment, candidates, trees, len }
+    }
+
+    #[inline(always)]
+    fn trees_for(&mut self, query: &Query) -> usize {
+        let cores = query.cores;
+        let width = Room::new(if cores <= EXACT_WIDTHS { cores } else { 1 << cores.ilog2() }, 0.0);
+        let trees = self.by_need.iter().position(|trees| trees.need == width);
+        let trees = trees.unwrap_or_else(|| self.add_trees(width, query.view));
+        if self.tells_needs_apart && !query.needs_cores_only {
+            self.closest_trees(trees, query)
+        } else {
+            trees
+        }
+    }
+
+    /// Among the trees for the same number of cores as those at `plain`, or new ones if none is close.
+    #[inline(never)]
+    fn closest_trees(&mut self, plain: usize, query: &Query) -> usize {
+        let mut need = query.view.task(query.task).room();
+        need.cores = self.by_need[plain].need.cores;
+        let lower = (0..)
+            .zip(&self.by_need)
+            .filter(|(_, trees)| trees.need.cores == need.cores && need.holds(trees.need));
+        match lower.map(|(at, trees)| (Score(trees.need.mean_share(need)), at)).max() {
+            Some((share, at)) if share.0 >= CLOSE_SHARE || self.by_need.len() >= MAX_NEEDS => at,
+            _ => self.add_trees(need, query.view),
+        }
+    }
+
+    #[cold]
+    fn add_trees(&mut self, need: Room, grid: &Grid) -> usize {
+        self.by_need.push(Trees::new(need, grid));
+        self.by_need.len() - 1
+    }
+
+    /// Takes note of a forecast in which the task has its cores, and waits for something else.
+    pub fn note_shortage(&mut self) {
+        self.shortages += 1;
+        self.tells_needs_apart |= self.shortages > SHORTAGES * (self.asked + TYPICAL_AFTER);
     }
 
     #[inline(never)]
@@ -112,7 +155,7 @@ impl Bounds {
         self.sum_mb += query.input_mb + query.view.task(query.task).data_mb;
         self.sum_mi += if work_counts { query.estimate_mi } else { 0.0 };
         if self.asked == TYPICAL_AFTER {
-            self.by_width.clear();
+            self.by_need.clear();
         }
     }
 
@@ -129,9 +172,9 @@ impl Bounds {
             self.by_class.resize(grid.class_count(), Vec::new());
             grid.resources().for_each(|id| self.by_class[grid.resource(id).class.index()].push(id));
         }
-        let (trees, count) = (&mut self.by_width[trees], self.asked.min(TYPICAL_AFTER) as f64);
+        let (trees, count) = (&mut self.by_need[trees], self.asked.min(TYPICAL_AFTER) as f64);
         let mut members = self.by_class[class.index()].clone();
-        members.retain(|&member| grid.resource(member).cores >= trees.width);
+        members.retain(|&member| grid.resource(member).room().holds(trees.need));
         members.iter().copied().for_each(unknown);
         let (input_mb, work_mi) = (self.sum_mb / count, self.sum_mi / count);
         let costs = |resource: Resource| [work_mi / resource.mips, resource.link().transfer_time(input_mb)];
@@ -151,9 +194,9 @@ impl Bounds {
         all: Option<&mut Vec<Ranked>>,
     ) -> Ranked {
         let (Scope { query, moment, candidates, trees, .. }, known_down) = (*scope, self.down.len());
-        let root = self.by_width[trees].roots[query.class.index()].as_ref().expect("a scope has a tree");
+        let root = self.by_need[trees].roots[query.class.index()].as_ref().expect("a scope has a tree");
         let mut search = Search {
-            trees: &self.by_width[trees],
+            trees: &self.by_need[trees],
             query,
             moment,
             work_mi: if moment == Moment::Finish { query.estimate_mi } else { 0.0 },
@@ -179,25 +222,26 @@ impl Bounds {
     /// overtake any of them.
     #[inline]
     pub fn after(&self, scope: &Scope, resource: ResourceId, ready_s: f64, are_known: bool) -> Ranked {
-        let times = self.by_width[scope.trees].times(resource);
+        let times = self.by_need[scope.trees].times(resource);
         let start_s = later(ready_s, if are_known { times.cores_for(ready_s) } else { times.overtaking_s });
         Ranked::new(scope.query.starting(start_s, resource).time_of(scope.moment), resource)
     }
 
     #[inline(always)]
-    fn change(&mut self, resource: ResourceId, now_s: f64, change: impl Fn(&mut Times, u32)) {
-        for trees in &mut self.by_width {
-            let width = trees.width;
-            trees.change(resource, now_s, |times| change(times, width));
+    fn change(&mut self, resource: ResourceId, now_s: f64, change: impl Fn(&mut Times, Room)) {
+        for trees in &mut self.by_need {
+            let need = trees.need;
+            trees.change(resource, now_s, |times| change(times, need));
         }
     }
 
-    /// `free_s` tells when a number of cores is free, after all that is assigned.
+    /// `free_s` gives a time before which some room is not free, after all that is assigned.
     #[inline(always)]
-    pub fn set(&mut self, resource: ResourceId, free_s: impl Fn(u32) -> f64, link: &Link, now_s: f64) {
-        self.change(resource, now_s, |times, width| {
-            let overtaking_s = times.cores_for(now_s);
-            *times = Times { core_free_s: free_s(width), overtaking_s, link_free_s: link.free_s };
+    pub fn set(&mut self, resource: ResourceId, free_s: impl Fn(Room) -> f64, link: &Link, now_s: f64) {
+        self.change(resource, now_s, |times, need| {
+            let (overtaking_s, core_free_s) =
+                (times.cores_for(now_s), later(times.core_free_s, free_s(need)));
+            *times = Times { core_free_s, overtaking_s, link_free_s: link.free_s };
         });
     }
 

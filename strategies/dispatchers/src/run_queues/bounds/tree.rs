@@ -14,7 +14,7 @@ const NO_NODE: Node = Node::MAX;
 /// What is known of one resource. Assignments and overruns can only put these times off, so they stay bounds.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Times {
-    /// When the cores are next free, after all that is assigned and arrives by `link_free_s`.
+    /// When the room is next free, after all that is assigned and arrives by `link_free_s`.
     pub core_free_s: f64,
     /// The same for a task that overtakes all those in transit. It is never the later of the two.
     pub overtaking_s: f64,
@@ -26,7 +26,7 @@ impl Times {
     pub const NEVER: Self =
         Self { core_free_s: f64::INFINITY, overtaking_s: f64::INFINITY, link_free_s: f64::INFINITY };
 
-    /// The time before which a task that is ready at `ready_s` gets no cores.
+    /// The time before which a task that is ready at `ready_s` gets no room.
     #[inline(always)]
     pub fn cores_for(self, ready_s: f64) -> f64 {
         if ready_s < self.link_free_s { self.overtaking_s } else { self.core_free_s }
@@ -111,9 +111,9 @@ pub(super) struct Root {
     pub best_link: Link,
 }
 
-/// The trees for tasks of at least `width` cores.
+/// The trees for tasks that hold at least `need`.
 pub(super) struct Trees {
-    pub width: u32,
+    pub need: Room,
     pub blocks: Vec<Block>,
     /// By class, once it has been searched.
     pub roots: Vec<Option<Root>>,
@@ -121,9 +121,9 @@ pub(super) struct Trees {
 }
 
 impl Trees {
-    pub fn new(width: u32, grid: &Grid) -> Self {
+    pub fn new(need: Room, grid: &Grid) -> Self {
         let leaves = PerResource::new(grid, |_| NO_NODE);
-        Self { width, blocks: Vec::new(), roots: vec![None; grid.class_count()], leaves }
+        Self { need, blocks: Vec::new(), roots: vec![None; grid.class_count()], leaves }
     }
 
     /// Adds a tree of `members`, of which nothing is known yet. Those that are alike in both `costs` lie together.
