@@ -39,6 +39,7 @@ pub(crate) fn draw(
     None
 }
 
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn sum_up_to_each_word(words: &[u64], weights: &[[f64; WORD]], sums: &mut [f64]) -> f64 {
     let mut total = 0.0;
     for ((&word, weights), sum) in words.iter().zip(weights).zip(sums) {

@@ -80,6 +80,7 @@ fn merge<const N: usize>(mut times_s: [f64; N], behind_s: [f64; N], end_s: f64) 
 }
 
 /// Enqueues the first few jobs, and says how many.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn enqueue_some(times: &mut CoreTimes, jobs: &[Job]) -> usize {
     let some = &jobs[..jobs.len().min(SHORTEST_RUN)];
     for &job in some {
@@ -90,6 +91,7 @@ fn enqueue_some(times: &mut CoreTimes, jobs: &[Job]) -> usize {
 
 /// The same for all up to the first that needs several cores. The times are dealt into rows like cards, so that
 /// those one place behind a row are simply the next row. Reading them shifted would stall the processor.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn enqueue_narrow(times: &mut CoreTimes, jobs: &[Job]) -> usize {
     let count = times.free_s.len() / (2 * LANES);
     let place = |row: usize, lane: usize| lane * count + row;

@@ -39,6 +39,7 @@ pub(super) struct Search<'a> {
 }
 
 /// Looks through the block numbered `at`.
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1"))]
 fn descend<const KIND: u8>(search: &mut Search, at: usize) {
     let blocks = &search.trees.blocks[..];
     let block = &blocks[at];

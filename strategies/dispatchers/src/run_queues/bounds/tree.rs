@@ -201,6 +201,7 @@ impl Trees {
     }
 }
 
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn set_from(blocks: &mut [Block], mut node: Node, mut times: Times, now_s: f64) {
     loop {
         let (block, lane) = (&mut blocks[split(node).0], split(node).1);
