@@ -48,7 +48,8 @@ fn grid(seed: u64, resources: usize, tasks: usize, load: f64) -> Case {
 
 #[track_caller]
 fn assert_same_as_lowest(case: Case, seed: u64, forecast: fn(&Round, TaskId, ResourceId) -> Forecast) {
-    let (rule, moment) = if seed % 5 == 0 { ("olb", Moment::Start) } else { ("mct", Moment::Finish) };
+    let (rule, moment) =
+        if seed.is_multiple_of(5) { ("olb", Moment::Start) } else { ("mct", Moment::Finish) };
     let plain = case.clone().allocating(move |round| {
         while let Some(task) = round.next_task() {
             let best =

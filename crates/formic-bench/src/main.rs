@@ -54,6 +54,7 @@ fn main() -> Result<ExitCode> {
         survey::run(&mut bench)?;
     } else {
         targets::run(&mut bench)?;
+        corners::run(&mut bench)?;
     }
     Ok(ExitCode::from(u8::from(bench.missed > 0)))
 }

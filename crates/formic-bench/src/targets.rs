@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::bench::{Bench, EXPERIMENT};
-use crate::corners;
 use crate::flows::{self, Shape};
 use crate::inputs::{self, experiment, generated_resources, generated_tasks, plain};
 use crate::measure::Cost;
@@ -45,7 +44,6 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     batches(bench)?;
     logs(bench)?;
     clusters(bench)?;
-    corners::run(bench)?;
     workflows(bench)?;
     shared_links(bench)?;
     many_runs(bench)?;

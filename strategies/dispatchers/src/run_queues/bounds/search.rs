@@ -3,7 +3,7 @@
 use formic_core::collections::later;
 use formic_core::prelude::*;
 
-use super::Ranked;
+use super::ranked::Ranked;
 use super::tree::{Block, LANES, Lanes, Root, Trees, lanes, lowest};
 use crate::run_queues::query::Query;
 
