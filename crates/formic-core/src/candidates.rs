@@ -102,7 +102,7 @@ impl Candidates {
     }
 
     /// Whether `resource` is a member.
-    #[inline]
+    #[inline(always)]
     pub fn has(&self, resource: ResourceId) -> bool {
         self.as_bits().map_or_else(|| self.position(resource).is_ok(), |bits| bits.has(resource))
     }

@@ -1,6 +1,7 @@
 //! The strategy: draw, assign, and update the trails on each outcome.
 
 use formic_core::prelude::*;
+use prefetch_index::prefetch_index;
 
 use crate::AntColony;
 use crate::roulette::Roulette;
@@ -79,12 +80,13 @@ impl AllocationStrategy for Colony {
                 let percent = 100.0 * self.roulette.probability(resource, &round.candidates(task));
                 format!("drew {}, whose probability was {percent:.2}%", round.resource_name(resource))
             });
-            // Before the assignment, so that on a large grid both wait for memory at the same time.
+            // On a large grid this comes from memory, as does what the assignment needs.
+            prefetch_index(&*self.resources, resource.index());
+            round.assign(task, resource);
             let size = Size::from(round.task(task));
             self.assigned_tasks += 1.0;
             self.assigned_mi += size.work_mi;
             self.resources[resource].pheromone.assigned(size, &self.config, &self.scale);
-            round.assign(task, resource);
             self.publish(resource, Some(task), round);
         }
     }

@@ -152,7 +152,7 @@ impl Pheromone {
     }
 
     fn sum_level(&mut self, scale: &Scale) {
-        self.level = scale.sum(&self.trails).max(LEVEL_FLOOR * self.eta);
+        self.level = later(LEVEL_FLOOR * self.eta, scale.sum(&self.trails));
     }
 }
 

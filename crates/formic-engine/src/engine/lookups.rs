@@ -162,7 +162,11 @@ impl Lookups {
     #[inline(always)]
     pub fn is_candidate(&self, task: TaskId, resource: ResourceId, monitor: &Monitor) -> bool {
         match self.partial_answer(task) {
-            None => monitor.with_group(task, |group| group.open().has(resource)),
+            None => monitor.with_group(
+                task,
+                #[inline(always)]
+                |group| group.open().has(resource),
+            ),
             Some(found) => found.has(resource) && monitor.is_open(resource),
         }
     }

@@ -40,6 +40,7 @@ impl Engine<'_> {
         let run = &mut self.run;
         let task = run.tasks.submit_next();
         run.view.submit(task);
+        run.monitor.prefetch(TaskId::new(task.index() + 1));
         run.progress.made();
         run.observe(|| Step::Arrived(task));
         if !run.monitor.has_match(task) {

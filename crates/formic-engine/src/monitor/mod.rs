@@ -20,6 +20,7 @@ use formic_core::collections::{PerResource, Score};
 use formic_core::host::Matching;
 use formic_core::model::{ClassId, Column, Instance, KeyId};
 use formic_core::{Candidates, Grid, ResourceId, Task, TaskId};
+use prefetch_index::prefetch_index;
 use rustc_hash::FxHashMap;
 
 use self::answers::CheckedAnswers;
@@ -110,6 +111,14 @@ impl Monitor {
     #[inline]
     pub fn group_of(&self, task: TaskId) -> u32 {
         self.group_of.get(task.index())
+    }
+
+    /// Starts to fetch the group of a task from memory, since it will soon be read. The task need not exist.
+    #[inline]
+    pub fn prefetch(&self, task: TaskId) {
+        if !self.group_of.is_untouched() {
+            prefetch_index(&self.tables.borrow().groups, self.group_of(task) as usize);
+        }
     }
 
     /// Reads the up-to-date group of a task that has a match.
