@@ -9,6 +9,7 @@ mod inputs;
 mod measure;
 mod peers;
 mod python;
+mod studies;
 mod survey;
 mod targets;
 

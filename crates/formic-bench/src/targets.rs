@@ -47,6 +47,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     workflows(bench)?;
     shared_links(bench)?;
     many_runs(bench)?;
+    crate::studies::run(bench)?;
     crate::python::run(bench)?;
     other_programs(bench)
 }
@@ -62,6 +63,10 @@ impl Bench {
             cost.peak_mb,
             (limit.ratio * 1e3).round() / 1e3
         );
+    }
+
+    pub fn report_size(&mut self, name: &str, size: f64, unit: &'static str, cost: &Cost, limit: f64) {
+        self.report(name, size, cost, Limit { unit, ..p(limit) });
     }
 
     /// Times an experiment against P, if its row is wanted. True if it was.

@@ -13,6 +13,7 @@ mod variants;
 
 pub use groups::PooledGroup;
 pub use ranks::{InstanceGroup, PairTest, Rank, Ranking};
+pub(crate) use results::read_scenarios;
 pub use results::{
     ALLOCATION_TIME, BrokenRun, InputHash, PipelineInfo, Provenance, Results, RunRow, SavedDigest,
     ScenarioInfo,

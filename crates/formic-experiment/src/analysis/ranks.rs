@@ -10,6 +10,7 @@ use pxfm::f_log as log;
 use serde_json::Value;
 
 use super::rank_tests::{friedman, ranks, wilcoxon};
+use super::sample::MAX_FULLY_PAIRED;
 use super::stats::holm;
 use super::{Flag, Results, SIGNIFICANCE, ScenarioRuns, nearly_equal};
 use crate::file::Evaluation;
@@ -125,7 +126,10 @@ impl Results {
                 ranks.number(rank.mean_rank).number(rank.mean_ratio).count(rank.wins);
                 ranks.number(ranking.friedman_p).end_row()?;
             }
-            for test in ranking.tests() {
+            let best = ranking.ranks.iter().min_by(|a, b| a.mean_rank.total_cmp(&b.mean_rank));
+            let best = best.map(|rank| rank.pipeline).filter(|_| ranking.ranks.len() > MAX_FULLY_PAIRED);
+            let is_listed = |test: &PairTest| best.is_none_or(|best| test.a == best || test.b == best);
+            for test in ranking.tests().into_iter().filter(is_listed) {
                 tests.text(&group.label).text(metric.name()).text(name(test.a)).text(name(test.b));
                 tests.number(test.p_value).number(test.p_holm).end_row()?;
             }

@@ -1,11 +1,13 @@
 //! All that is kept of an experiment once its runs have ended.
 
-use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use formic_core::Kind;
 use formic_engine::{Metric, Metrics, Pipeline, TaskGroup, Waits};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -112,20 +114,53 @@ pub struct ScenarioInfo {
     pub pipelines: Vec<PipelineInfo>,
 }
 
+/// Reads scenarios so that equal settings share their memory, as they do when an experiment is run.
+pub(crate) fn read_scenarios<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<ScenarioInfo>, D::Error> {
+    #[derive(Deserialize)]
+    struct Scenario<'a> {
+        label: String,
+        values: Vec<Value>,
+        #[serde(borrow)]
+        pipelines: Vec<Pipeline<'a>>,
+    }
+    #[derive(Deserialize)]
+    struct Pipeline<'a> {
+        name: String,
+        #[serde(borrow)]
+        settings: &'a RawValue,
+    }
+    let mut known = HashMap::new();
+    let mut share = |Pipeline { name, settings }: Pipeline<'de>| {
+        let settings = match known.entry(settings.get()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                entry.insert(serde_json::from_str(settings.get()).map_err(de::Error::custom)?)
+            }
+        };
+        Ok(PipelineInfo { name, settings: Arc::clone(settings) })
+    };
+    let scenario = |Scenario { label, values, pipelines }| {
+        Ok(ScenarioInfo { label, values, pipelines: pipelines.into_iter().map(&mut share).try_collect()? })
+    };
+    Vec::<Scenario>::deserialize(deserializer)?.into_iter().map(scenario).collect()
+}
+
 /// A pipeline's name and make-up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PipelineInfo {
     /// The user's name for it.
     pub name: String,
-    /// Its four components and its `scheduler`, as in an experiment file.
-    pub settings: Value,
+    /// Its four components and its `scheduler`, as in an experiment file. A long sweep has the same in many scenarios.
+    pub settings: Arc<Value>,
 }
 
 impl PipelineInfo {
     /// Describes `pipeline`.
     pub fn new(name: &str, pipeline: &Pipeline) -> Self {
         let settings = serde_json::to_value(pipeline).expect("a pipeline is made of JSON values");
-        Self { name: name.to_owned(), settings }
+        Self { name: name.to_owned(), settings: settings.into() }
     }
 
     /// The name of one of its components.

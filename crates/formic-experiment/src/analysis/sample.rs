@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use formic_engine::Metric;
+use formic_engine::{Goal, Metric};
 use itertools::Itertools;
 
 use super::stats::holm;
@@ -10,6 +10,9 @@ use super::{Difference, Estimate, Results, RunRow, SIGNIFICANCE, ScenarioInfo, n
 
 /// A pipeline stays ranked although it trails the best by up to this share of the tasks.
 const TOLERATED_SHORTFALL: f64 = 0.001;
+
+/// With more pipelines than this, the tables of pairs keep only those with the best, or they would take gigabytes.
+pub(super) const MAX_FULLY_PAIRED: usize = 100;
 
 /// Whether completing `shortfall` fewer of these `tasks` than another makes a pipeline's means misleading.
 pub(crate) fn trails(shortfall: f64, tasks: f64) -> bool {
@@ -137,6 +140,29 @@ impl<'a> ScenarioRuns<'a> {
             if is_whole(&pipeline) { trails.then_some(Flag::FewerTasks) } else { Some(Flag::FewerRuns) }
         });
         flags.collect()
+    }
+
+    /// The pipelines that have a mean of `metric`, best first and those with `flags` last. Without a goal, the lowest
+    /// is first.
+    pub fn ranking(&self, metric: Metric, flags: &[Option<Flag>]) -> Vec<(usize, f64)> {
+        let sign = metric.goal().map_or(1.0, Goal::sign);
+        let mut means =
+            self.pipelines().filter_map(|p| Some((p, self.estimate(p, metric).mean?))).collect_vec();
+        means.sort_by(|a, b| {
+            let by_flag = flags[a.0].is_some().cmp(&flags[b.0].is_some());
+            by_flag.then((sign * a.1).total_cmp(&(sign * b.1)))
+        });
+        means
+    }
+
+    /// Those of the [`comparisons`](Self::comparisons) that `comparisons.csv` has. They are corrected for all pairs
+    /// even if few are kept, since the best was picked by these very figures.
+    pub(super) fn listed_comparisons(&self, metric: Metric) -> Vec<Comparison> {
+        if self.runs.len() <= MAX_FULLY_PAIRED {
+            return self.comparisons(metric);
+        }
+        let Some(&(best, _)) = self.ranking(metric, &self.flags()).first() else { return Vec::new() };
+        self.comparisons(metric).into_iter().filter(|pair| pair.a == best || pair.b == best).collect()
     }
 
     /// Every pair of pipelines compared on `metric`, in pipeline order.

@@ -67,6 +67,7 @@ pub struct Manifest {
     /// The dotted paths under `sweep`.
     pub swept_paths: Vec<String>,
     /// Every combination of swept values.
+    #[serde(deserialize_with = "crate::analysis::read_scenarios")]
     pub scenarios: Vec<ScenarioInfo>,
     /// Whether each line of the journal must have a checksum. Those that formic 0.1 wrote have none.
     #[serde(default)]

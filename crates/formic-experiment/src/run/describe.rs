@@ -1,9 +1,9 @@
 //! An experiment's manifest and fingerprint.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::sync::OnceLock;
-use std::{env, io};
+use std::{env, io, ptr};
 
 use formic_engine::Pipeline;
 use serde::Serialize;
@@ -16,14 +16,16 @@ use crate::{Experiment, Scenario, host};
 
 /// The manifest, without a fingerprint.
 pub(crate) fn manifest(experiment: &Experiment) -> Manifest {
-    let scenario = |scenario: &Scenario| ScenarioInfo {
-        label: scenario.label().to_owned(),
-        values: scenario.values().iter().map(|cell| swept_value(cell)).collect(),
-        pipelines: scenario
-            .pipelines()
-            .iter()
-            .map(|(name, pipeline)| PipelineInfo::new(name, pipeline))
-            .collect(),
+    let mut known = HashMap::new();
+    let scenario = |scenario: &Scenario| {
+        let describe =
+            || Vec::from_iter(scenario.pipelines().iter().map(|(name, one)| PipelineInfo::new(name, one)));
+        ScenarioInfo {
+            label: scenario.label().to_owned(),
+            values: scenario.values().iter().map(|cell| swept_value(cell)).collect(),
+            // Scenarios with the same pipelines share them, and so share their descriptions.
+            pipelines: known.entry(ptr::from_ref(scenario.pipelines())).or_insert_with(describe).clone(),
+        }
     };
     Manifest {
         format_version: FORMAT_VERSION,
@@ -90,7 +92,7 @@ pub(crate) fn fingerprint(manifest: &Manifest) -> Result<String, Error> {
 pub(crate) fn hosted_code(manifest: &Manifest) -> Result<BTreeMap<String, String>, Error> {
     let mut code = BTreeMap::new();
     for (position, pipeline) in manifest.scenarios[0].pipelines.iter().enumerate() {
-        let settings = manifest.scenarios.iter().map(|scenario| &scenario.pipelines[position].settings);
+        let settings = manifest.scenarios.iter().map(|scenario| &*scenario.pipelines[position].settings);
         code.extend(host::code(&Vec::from_iter(settings))?.map(|hash| (pipeline.name.clone(), hash)));
     }
     Ok(code)
@@ -118,6 +120,7 @@ pub(crate) fn hash_with_code(covered: &impl Serialize) -> Result<String, Error> 
     let executable = EXECUTABLE.get_or_init(hash_executable).as_ref().map_err(|error| {
         Error::Refused(format!("cannot read formic's own executable, which the fingerprint covers: {error}"))
     })?;
-    let covered = serde_json::to_vec(&(covered, executable.as_bytes())).expect("it is made of JSON values");
-    Ok(blake3::hash(&covered).to_hex()[..16].to_owned())
+    let mut hasher = io::BufWriter::with_capacity(1 << 16, blake3::Hasher::new());
+    serde_json::to_writer(&mut hasher, &(covered, executable.as_bytes())).expect("it is made of JSON values");
+    Ok(hasher.into_inner().expect("a hasher takes all").finalize().to_hex()[..16].to_owned())
 }

@@ -203,7 +203,7 @@ impl<'a, D: Digest> Job<'a, D> {
             Ok(record)
         };
         let needs_host = |key: &mut RunKey| {
-            host::needed_by([&self.manifest.scenarios[key.scenario].pipelines[key.pipeline].settings])
+            host::needed_by([&*self.manifest.scenarios[key.scenario].pipelines[key.pipeline].settings])
                 .is_some()
         };
         let (hosted, threads) = (Vec::from_iter(keys.extract_if(.., needs_host)), self.options.threads);

@@ -104,7 +104,7 @@ impl Tuning {
     /// All that can name a component: the pipelines of `manifest`, and the values that tuning may try.
     fn settings<'a>(&'a self, manifest: &'a Manifest) -> Vec<&'a Value> {
         let pipelines = manifest.scenarios.iter().flat_map(|scenario| &scenario.pipelines);
-        pipelines.map(|pipeline| &pipeline.settings).chain([self.written()]).collect()
+        pipelines.map(|pipeline| &*pipeline.settings).chain([self.written()]).collect()
     }
 
     /// Makes the trials that `folder` lacks, and writes `trials.csv` and [`TUNED_FILE`]. The folder must come

@@ -1,6 +1,6 @@
 //! Who is ahead in one scenario, and who may not be.
 
-use formic_engine::{Goal, Metric};
+use formic_engine::Metric;
 use formic_experiment::analysis::{Estimate, Flag, ScenarioRuns, nearly_equal, visible_text};
 use serde_json::Value;
 
@@ -82,14 +82,7 @@ impl<'a> ScenarioStats<'a> {
 
     /// The pipelines that have a mean, best first and flagged ones last. Without a goal, the lowest is first.
     pub fn ranking(&self, metric: Metric) -> Vec<(usize, f64)> {
-        let sign = metric.goal().map_or(1.0, Goal::sign);
-        let mut means: Vec<_> =
-            self.runs.pipelines().filter_map(|p| Some((p, self.mean(p, metric)?))).collect();
-        means.sort_by(|a, b| {
-            let by_flag = self.flags[a.0].is_some().cmp(&self.flags[b.0].is_some());
-            by_flag.then((sign * a.1).total_cmp(&(sign * b.1)))
-        });
-        means
+        self.runs.ranking(metric, &self.flags)
     }
 
     /// The pipelines that share the first place in the [ranking](Self::ranking); none if all do.

@@ -174,14 +174,16 @@ fn a_tie_of_all_has_no_winner() {
 #[test]
 fn schedules_are_identical_only_if_they_are_in_every_replication() {
     let mut results = results(&[("a", FAST), ("b", FAST), ("c", FAST)]);
-    results.scenarios[0].pipelines[1].settings["allocation"]["type"] = json!("min-min");
+    std::sync::Arc::make_mut(&mut results.scenarios[0].pipelines[1].settings)["allocation"]["type"] =
+        json!("min-min");
     for row in &mut results.runs[..8] {
         row.schedule_hash = row.replication as u64;
         row.metrics.set(Metric::MeanRoundSize, 1.0);
     }
     let text = words(&results);
     assert_says(&text, &[". a and b made identical schedules. Means"]);
-    results.scenarios[0].pipelines[1].settings["allocation"]["type"] = json!("mct");
+    std::sync::Arc::make_mut(&mut results.scenarios[0].pipelines[1].settings)["allocation"]["type"] =
+        json!("mct");
     assert_says(&words(&results), &["a and b made identical schedules. Their settings are the same."]);
 }
 

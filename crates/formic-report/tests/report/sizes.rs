@@ -100,3 +100,22 @@ fn a_damaged_digest_costs_only_its_own_figures_and_is_named() {
     results.digests.push(SavedDigest { scenario: 0, pipeline: 0, json });
     assert_says(&assert_fits(&results), &["damaged digests in journal.jsonl: 1.", "figures/ranking.svg"]);
 }
+
+#[test]
+fn over_a_hundred_pipelines_keep_only_their_pairs_with_the_best() {
+    let of = |count: usize| {
+        // The pipeline `p7` is the quickest.
+        let makespans =
+            Vec::from_iter((0..count).map(|p| [3.0, 5.0, 4.0].map(|x| x * (1 + p.abs_diff(7)) as f64)));
+        let names = Vec::from_iter((0..count).map(|p| format!("p{p}")));
+        results(&Vec::from_iter(names.iter().zip(&makespans).map(|(name, own)| (name.as_str(), &own[..]))))
+    };
+    assert_eq!(of(100).comparisons().filter(|row| row.metric == "makespan_s").count(), 4950);
+
+    let many = of(101);
+    let rows = Vec::from_iter(many.comparisons().filter(|row| row.metric == "makespan_s"));
+    assert!(rows.len() == 100 && rows.iter().all(|row| row.a == "p7" || row.b == "p7"));
+    let all = many.by_scenario()[0].comparisons(formic_engine::Metric::Makespan);
+    let first = all.iter().find(|pair| (pair.a, pair.b) == (0, 7)).unwrap();
+    assert_eq!((rows[0].mean_difference, rows[0].p_holm), (Some(28.0), first.p_holm));
+}

@@ -15,8 +15,9 @@ pub fn results(pipelines: &[(&str, &[f64])]) -> Results {
 pub fn add_scenario(results: &mut Results, values: Vec<Value>, pipelines: &[(&str, &[f64])]) {
     let scenario = results.scenarios.len();
     let settings = json!({"queue": {"type": "fifo"}, "allocation": {"type": "mct"}, "scheduler": {}});
-    let infos =
-        pipelines.iter().map(|(name, _)| PipelineInfo { name: name.to_string(), settings: settings.clone() });
+    let infos = pipelines
+        .iter()
+        .map(|(name, _)| PipelineInfo { name: name.to_string(), settings: settings.clone().into() });
     let label = values.iter().map(Value::to_string).collect();
     results.scenarios.push(ScenarioInfo { label, values, pipelines: infos.collect() });
     for (pipeline, (_, makespans)) in pipelines.iter().enumerate() {
