@@ -92,7 +92,8 @@ check_python() {
         cd "$root"
         python3 -m venv .
         bin/pip install --quiet "$package"
-        bin/formic init && bin/formic run experiment.yaml >/dev/null
+        bin/formic init
+        bin/formic run experiment.yaml >/dev/null
         sed -n '/^```python/,/^```$/{/^```/!p}' "$source/docs/python.md" >guide.py
         bin/python guide.py >/dev/null
     done

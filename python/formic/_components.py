@@ -68,11 +68,13 @@ class Component:
 
     def written(self, instance: object) -> dict[str, Any]:
         """What an experiment file would say to get objects like `instance`."""
+        from copy import deepcopy
+
         from . import _parameters
         from ._fingerprint import digest
 
         parameters = _parameters.written(instance) if self.has_parameters() else {}
-        if digest(self.cls(**{name: getattr(instance, name) for name in parameters})) != digest(instance):
+        if digest(self.cls(**{name: deepcopy(getattr(instance, name)) for name in parameters})) != digest(instance):
             raise InputError(
                 f"this `{self.cls.__name__}` has values that do not follow from the fields of a dataclass, and each "
                 f'run gets a new object; make them fields, and write {{"type": "{self.name}", ...}} with their values'

@@ -63,7 +63,7 @@ class Source:
             return value
         if _is_frame(value):
             return self._frame(value, keys)
-        if keys[:-1] == ("sweep",) and isinstance(value, list | tuple) and any(map(_is_frame, value)):
+        if keys[:-1] == ("sweep",) and isinstance(value, list | tuple) and _holds_frame(value):
             # Named by their positions, and not by the paths of their files.
             value = dict(enumerate(value))
         if isinstance(value, Mapping):
@@ -102,6 +102,11 @@ class Source:
 def _is_frame(value: object) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, pandas.DataFrame)
+
+
+def _holds_frame(value: Any, depth: int = 4) -> bool:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+    return _is_frame(value) or (depth > 0 and any(_holds_frame(part, depth - 1) for part in parts))
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:

@@ -6,6 +6,7 @@ class it follows methods, and from those the globals, closures and imports that 
 
 import copyreg
 import dis
+import functools
 import gc
 import hashlib
 import importlib
@@ -63,8 +64,9 @@ def _texts(value: Any) -> Iterator[str]:
 class _Walk:
     """Hashes values by their contents, in an order that is the same in every process."""
 
-    def __init__(self, cls: type | None = None, reads_files: bool = False, is_shallow: bool = False) -> None:
-        self.cls, self.reads_files, self.is_shallow = cls, reads_files, is_shallow
+    def __init__(self, cls: type | None = None, reads_files: bool = False, outer: "_Walk | None" = None) -> None:
+        """A walk within an `outer` one only finds the order of a set."""
+        self.cls, self.reads_files, self.outer = cls, reads_files, outer
         # A component that is installed is still the user's code.
         self.own_package = cls.__module__.partition(".")[0] if cls else None
         # Each with its number. Holding it keeps its id from being used again.
@@ -81,6 +83,8 @@ class _Walk:
                 hasher.update(ascii([hex(value), 0] if type(value) is int else [value]).encode())
             elif id(value) in self.seen:
                 hasher.update(b"<%d>" % self.seen[id(value)][0])
+            elif self.outer and id(value) in self.outer.seen:
+                hasher.update(b"^%d>" % self.outer.seen[id(value)][0])
             else:
                 # Whether equal constants are one object depends on how they were compiled.
                 if type(value) not in (tuple, frozenset, types.CodeType):
@@ -102,7 +106,7 @@ class _Walk:
         if kind in (dict, types.MappingProxyType):
             return list(value.items())
         if issubclass(kind, set | frozenset):
-            return self.in_order(value)
+            return [*self.in_order(value), *self.own_state(value)]
         if kind is types.CodeType:
             names = (value.co_names, value.co_varnames, value.co_freevars, value.co_argcount)
             return [value.co_code, value.co_consts, names, getattr(value, "co_exceptiontable", None)]
@@ -113,38 +117,41 @@ class _Walk:
         if issubclass(kind, types.ModuleType):
             return [_libraries.identity(value.__name__)] if self.is_library(value.__name__) else _namespace(vars(value))
         if issubclass(kind, type):
-            if self.is_library(value.__module__) and value is not self.cls:
+            # `make_dataclass` files its classes under `types`.
+            is_made = value.__module__ == "types" and not hasattr(types, value.__name__)
+            if self.is_library(value.__module__) and value is not self.cls and not is_made:
                 return [value.__qualname__, _libraries.identity(str(value.__module__))]
             return [value.__name__, kind, value.__bases__, *_namespace(vars(value))]
         if issubclass(kind, property):
             return [value.fget, value.fset]
         if issubclass(kind, Path) and self.reads_files:
             return _contents(value)
+        if value is getattr(sys.modules.get("numpy.random.mtrand"), "_rand", None):
+            return []  # Seeded anew in each process, and held by each of SciPy's distributions.
         wrapped = _own_attributes(value).get("__wrapped__")
-        if wrapped is not None and self.is_library(kind.__module__):
+        if wrapped is not None and self.is_library(kind.__module__) and kind is not functools.partial:
             # A cache or a compiler around a function, whose own state changes from process to process.
             return [kind, wrapped]
-        return _state(value)
+        return [*_state(value), *self.own_state(value)]
+
+    def own_state(self, value: object) -> list[Any]:
+        """The class and the attributes of a user's object, which may leave some out when it is pickled."""
+        return [] if self.is_library(type(value).__module__) else [type(value), _own_attributes(value)]
 
     def in_order(self, members: Any) -> list[Any]:
         """A set's members, by hashes that do not look into further sets of objects, since those may lead back."""
+        if self.outer and not all(map(_is_constant, members)):
+            return [len(members)]
         if all(type(member) in ATOMS for member in members):
             return sorted(members, key=ascii)
-        if self.is_shallow:
-            return [len(members)]
-
-        def key(member: object) -> str:
-            walk = _Walk(self.cls, is_shallow=True)
-            walk.seen = self.seen.copy()
-            return walk.hash(member)
-
-        return sorted(members, key=key)
+        return sorted(members, key=lambda member: _Walk(self.cls, outer=self).hash(member))
 
     def function_parts(self, function: types.FunctionType) -> list[Any]:
         closure = [gc.get_referents(cell) for cell in function.__closure__ or ()]
         module = str(function.__globals__.get("__name__"))
         if self.is_library(module):
-            # A library's decorator holds the user's function.
+            # A library's decorator holds the user's function. Beside its registry, `singledispatch` holds a cache.
+            closure = vars(function).get("registry", closure)
             return [function.__qualname__, _libraries.identity(module), closure, vars(function).get("__wrapped__")]
         parts: list[Any] = [function.__code__, function.__defaults__, function.__kwdefaults__, closure, vars(function)]
         codes = [function.__code__]
@@ -182,12 +189,20 @@ def _looked_up_by(code: types.CodeType, scope: dict[str, Any]) -> Iterator[objec
     names = set(code.co_names)
     if "propose" in names:
         yield [(name, one.cls) for (kind, name), one in sorted(REGISTERED.items()) if kind == "allocation"]
-    if names & {"globals", "eval", "exec", "__subclasses__"}:
+    globals_read = [step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+    if {"globals", "eval", "exec"} & set(globals_read) or "__subclasses__" in names:
         yield [(name, value) for name, value in _namespace(scope) if callable(value) or type(value) in ATOMS]
     if names & {"import_module", "__import__"}:
         yield [file.read_bytes() for file in sorted(Path(scope.get("__file__", "here")).parent.glob("*.py"))]
     if names & {"environ", "getenv"}:
-        yield [os.environ.get(text) for text in code.co_consts if isinstance(text, str) and text.isidentifier()]
+        texts = [*code.co_consts, *map(scope.get, globals_read)]
+        yield [os.environ.get(text) for text in texts if type(text) is str and text.isidentifier()]
+    if "argv" in names:
+        yield sys.argv[1:]
+
+
+def _is_constant(value: Any) -> bool:
+    return type(value) in ATOMS or (type(value) in (tuple, frozenset) and all(map(_is_constant, value)))
 
 
 def _namespace(names: Any) -> list[Any]:
@@ -211,7 +226,7 @@ def _own_attributes(value: object) -> Any:
 def _state(value: Any) -> list[Any]:
     """What pickling would keep of any other object, or else the objects that it holds."""
     if issubclass(type(value), io.IOBase):
-        return [type(value)]
+        return [type(value), value.getvalue() if type(value) in (io.BytesIO, io.StringIO) and not value.closed else 0]
     try:
         reduce = copyreg.dispatch_table.get(type(value))
         reduced = reduce(value) if reduce else value.__reduce_ex__(4)
@@ -219,4 +234,5 @@ def _state(value: Any) -> list[Any]:
         reduced = ""
     if isinstance(reduced, str):
         return [type(value), reduced, *(held for held in gc.get_referents(value) if type(held) is not types.ModuleType)]
-    return [list(part) if issubclass(type(part), Iterator) else part for part in reduced]
+    parts: Any = reduced
+    return [list(part) if issubclass(type(part), Iterator) else part for part in parts]

@@ -35,14 +35,15 @@ def _with_index(frame: pandas.DataFrame, place: str, has_ids: bool) -> pandas.Da
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if levels:
         return frame.reset_index(levels)
-    is_plain = frame.index.equals(pandas.RangeIndex(len(frame))) or frame.index.nlevels > 1
-    if is_plain or not has_ids or frame.index.name or "id" in (str(name).lower() for name in frame.columns):
+    has_own = not has_ids or "id" in (str(name).lower() for name in frame.columns)
+    if has_own or frame.index.equals(pandas.RangeIndex(len(frame))):
         return frame
-    if frame.index.is_unique:
+    if frame.index.is_unique and frame.index.nlevels == 1:
         return frame.reset_index(names="id")
-    if "after" in frame.columns:
-        raise InputError(f"the index of `{place}` has repeats, so `after` is ambiguous; add a column `id`")
-    return frame
+    raise InputError(
+        f"the index of `{place}` has repeats or several levels, so its ids are ambiguous; add a column `id`, or number "
+        "the rows with `reset_index(drop=True)`"
+    )
 
 
 def _parents(ids: Any, place: str) -> Any:

@@ -57,7 +57,7 @@ class Parameter:
                 return self.read(int(value))
             expected = _native.describe_values(json.dumps(self.schema))
             raise ParameterError(self.name, f"`{self.name}` must be {expected}, but is {json.dumps(value)}") from None
-        for key in _dropped_keys(value, _plain(converted)):
+        for key in _dropped_keys(value, converted):
             raise ParameterError(self.name, f"`{self.name}` has no key `{key}`; check its spelling")
         return converted
 
@@ -68,11 +68,11 @@ class Parameter:
 
 def _dropped_keys(given: object, kept: Any) -> Iterator[str]:
     """Those that a dataclass within a parameter does not know."""
-    if isinstance(given, dict):
+    if isinstance(given, dict) and dataclasses.is_dataclass(kept):
         for key, value in given.items():
-            yield from _dropped_keys(value, kept[key]) if key in kept else [key]
-    elif isinstance(given, list) and len(given) == len(kept):
-        for pair in zip(given, kept, strict=True):
+            yield from _dropped_keys(value, getattr(kept, key)) if hasattr(kept, key) else [key]
+    elif isinstance(given, list | dict) and isinstance(kept, list | tuple | dict):
+        for pair in zip(*(one.values() if isinstance(one, dict) else one for one in (given, kept)), strict=False):
             yield from _dropped_keys(*pair)
 
 

@@ -42,6 +42,7 @@ def check(
         patience_s: How long one case may take before it counts as an endless loop.
     """
     __tracebackhide__ = True
+    import gc
     import tempfile
     from types import SimpleNamespace
 
@@ -56,8 +57,16 @@ def check(
         replays=os.path.join(tempfile.gettempdir(), f"formic-replay-{os.urandom(4).hex()}"),
         command=_command(text),
     )
+    caller = os.getpid()
+
+    def work() -> None:
+        if os.getpid() != caller:
+            # The check has two threads, and a `Network` must be freed by the one that made it.
+            gc.disable()
+        _native.check(text, settings)
+
     # In a process of its own, which takes an endless loop with it, and which Ctrl-C can end.
-    apart(lambda: _native.check(text, settings))
+    apart(work)
 
 
 def trace(

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from contextlib import suppress
 from typing import Any
 
 from tblib import pickling_support
@@ -10,6 +11,8 @@ from ._errors import RunError, traceback_of
 
 # Pickling takes several levels of recursion for each frame.
 MAX_FRAMES = 60
+
+Packed = tuple[bytes, bytes, str]
 
 
 class _Pickler(pickle.Pickler):
@@ -32,24 +35,34 @@ class _Unpickler(pickle.Unpickler):
         return next(cls for cls in classes if (id(cls), cls.__qualname__) == key[1])
 
 
-def pack(error: BaseException) -> tuple[bytes, str]:
-    """The exception, and its traceback as text in case it cannot be unpacked. Tasks and the like become text."""
-    text, frames, pickled = traceback_of(error), [error.__traceback__], io.BytesIO()
+def pack(error: BaseException) -> Packed:
+    """An exception with its traceback, the same without, and its text. Tasks and the like become text."""
+    text, frames, plain = traceback_of(error), [error.__traceback__], _pickled(error)
     while frames[-1] and frames[-1].tb_next:
         frames.append(frames[-1].tb_next)
-    error.__traceback__ = frames[-MAX_FRAMES:][0]
+    with suppress(Exception):
+        pickling_support.install(error.with_traceback(frames[-MAX_FRAMES:][0]))
+    return _pickled(error), plain, text
+
+
+def _pickled(error: BaseException) -> bytes:
+    pickled = io.BytesIO()
     try:
-        pickling_support.install(error)
         _Pickler(pickled).dump(error)
     except Exception:
-        return b"", text
-    return pickled.getvalue(), text
+        return b""
+    return pickled.getvalue()
 
 
-def unpack(packed: tuple[bytes, str]) -> BaseException:
+def unpack(packed: Packed) -> BaseException:
     """The exception, or else a `RunError` that quotes it."""
-    try:
-        error: BaseException = _Unpickler(io.BytesIO(packed[0])).load()
-    except Exception:
-        return RunError(f"a worker process raised an exception that cannot be passed on:\n{packed[1]}")
-    return error
+    whole, plain, text = packed
+    for pickled in (whole, plain):
+        with suppress(Exception):
+            error: BaseException = _Unpickler(io.BytesIO(pickled)).load()
+            # One with slots loses them along with its traceback, and cannot be printed.
+            str(error)
+            if error.__traceback__ is None:
+                error.__cause__ = RunError(f"in a worker process:\n{text}")
+            return error
+    return RunError(f"a worker process raised an exception that cannot be passed on:\n{text}")

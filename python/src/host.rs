@@ -44,7 +44,10 @@ pub fn install(library: PathBuf, executable: OsString) -> PyResult<()> {
 pub fn main(py: Python, arguments: Vec<OsString>) -> u8 {
     IS_COMMAND.store(true, Ordering::Relaxed);
     let status = py.detach(|| formic::main_with(arguments));
-    Raised::take().inspect(|raised| raised.error.display(py));
+    // One without a traceback is formic's own, and has been printed.
+    Raised::take()
+        .filter(|raised| raised.error.traceback(py).is_some())
+        .inspect(|raised| raised.error.display(py));
     status
 }
 

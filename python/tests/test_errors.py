@@ -1,5 +1,7 @@
 """Exceptions, misuse and interrupts."""
 
+import contextlib
+import fcntl
 import os
 import signal
 import subprocess
@@ -45,9 +47,11 @@ def test_awkward_exceptions_keep_their_types(experiment, threads):
         (recurse, RecursionError),
         (lambda self, round: {}[round.next_task()], KeyError),
         (lambda self, round: next(iter([])), StopIteration),
+        (lambda self, round: round.finish_times(round.next_task()).argmin(axis=1), IndexError),
     ]:
-        with pytest.raises(error):
+        with pytest.raises(error) as raised:
             formic.run(experiment(mine=raising_in(allocate)), threads=threads)
+    assert "axis 1 is out of bounds" in str(raised.value)
 
 
 def test_an_exception_that_cannot_be_pickled_and_a_dead_worker_are_reported(experiment):
@@ -171,7 +175,7 @@ def test_a_dict_that_holds_itself_is_refused():
 
 
 ENDLESS = """
-import os, sys, threading, time
+import signal, sys, threading, time
 from pathlib import Path
 import formic
 
@@ -188,6 +192,7 @@ def announce():
         time.sleep(0.01)
     Path("begun").touch()
 
+signal.signal(signal.SIGINT, signal.default_int_handler)
 allocation, threads = sys.argv[1], int(sys.argv[2])
 if allocation != "endless":
     threading.Thread(target=announce).start()
@@ -201,11 +206,16 @@ except KeyboardInterrupt:
 """
 
 
+def comes_true(condition):
+    deadline = time.monotonic() + 120
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()
+
+
 def start_endless(*arguments):
     process = subprocess.Popen([sys.executable, "-c", ENDLESS, *arguments], start_new_session=True)
-    while not Path("begun").exists():
-        assert process.poll() is None
-        time.sleep(0.01)
+    assert comes_true(lambda: Path("begun").exists() or process.poll() is not None) and process.poll() is None
     return process
 
 
@@ -225,12 +235,14 @@ def test_ctrl_c_stops_runs_that_would_take_hours_and_records_none_of_them(alloca
 
 
 def test_workers_do_not_outlive_a_killed_parent():
-    import fcntl
+    def is_unlocked():
+        with open("out/.formic-lock") as lock, contextlib.suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        return False
 
     process = start_endless("endless", "2")
+    assert not is_unlocked()
     process.kill()
     process.wait()
-    signal.alarm(120)
-    with open("out/.formic-lock") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-    assert signal.alarm(0) > 0
+    assert comes_true(is_unlocked)

@@ -154,6 +154,9 @@ HIDDEN = {
     "attributes": "class D(dict): __getattr__ = dict.__getitem__\nK = D(k=N)\ndef f(): return K.k",
     "by name": "def g(): return N\ndef f(): return globals()['g']()",
     "metaclass": "class M(type): k = N\nclass C(metaclass=M): pass\ndef f(): return C.k",
+    "partial": "import functools as t\nK = t.update_wrapper(t.partial(int, N), int)\ndef f(): return K",
+    "not pickled": "class C:\n def __getstate__(self): return 0\nK = C(); K.k = N\ndef f(): return K",
+    "subclass of set": "class S(set): k = N\nK = S()\ndef f(): return K",
     "sets of each other": (
         "class S: pass\nALL = [S() for _ in range(30)]\n"
         "for k, s in enumerate(ALL): s.k, s.peers = k + N, set(ALL) - {s}\ndef f(): return ALL"

@@ -2,6 +2,8 @@
 
 import random
 import re
+import subprocess
+import sys
 
 import formic
 import pytest
@@ -68,3 +70,32 @@ def test_shipped_components_can_be_checked_and_unknown_ones_are_named():
     formic.check({"queue": "fifo", "allocation": {"type": "easy-backfill"}}, cases=10, huge_rounds=False)
     with pytest.raises(formic.InputError, match="import its module first"):
         formic.check("no-such-rule")
+
+
+def test_a_dispatcher_that_keeps_a_network_passes_in_silence():
+    code = """
+import formic
+
+@formic.dispatcher("linked")
+class Linked:
+    features = {formic.Feature.Input}
+
+    def setup(self, context):
+        self.network, self.endings = formic.Network.in_turn(context), formic.Timeline()
+        self.free_s, self.itself = dict.fromkeys(context.resources(), 0.0), self
+
+    def dispatch(self, task, resource, site):
+        start_s = max(self.free_s[resource], self.network.send(task, resource, 0, site).arrived_s, site.now())
+        self.free_s[resource] = start_s + site.true_run_time(task, resource)
+        self.endings.push(formic.Outcome.success(task, resource, start_s, self.free_s[resource]))
+
+    def next_outcome(self, until_s, site):
+        return self.endings.pop_until(until_s)
+
+    def cancel(self, resource, site):
+        return []
+
+formic.check(Linked, cases=30, huge_rounds=False)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

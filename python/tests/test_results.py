@@ -128,6 +128,7 @@ def test_an_index_keeps_ids_through_sorting_and_frames_can_be_swept():
     assert set(results.tasks("s1-p-r0").resource) == {"left", "right"}
     for frame, message in [
         (pd.concat([tasks, tasks]), "ambiguous"),
+        (pd.concat({"a": tasks}), "ambiguous"),
         (tasks.assign(after=[[], [], ["0 1"]]), "cannot hold the id"),
         (pd.DataFrame({"work_mi": [1, None]}), "row without any value"),
     ]:

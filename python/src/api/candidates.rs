@@ -31,13 +31,13 @@ impl Candidates {
 #[pymethods]
 impl Candidates {
     /// The member with the lowest score; on a tie, the earlier resource.
-    #[pyo3(signature = (score: "collections.abc.Callable[[Resource], float]") -> "Resource | None")]
+    #[pyo3(signature = (score: "collections.abc.Callable[[Resource], float]") -> "Resource | typing.Any")]
     fn lowest<'py>(&self, score: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
         self.best(score, 1.0)
     }
 
     /// The member with the highest score; on a tie, the earlier resource.
-    #[pyo3(signature = (score: "collections.abc.Callable[[Resource], float]") -> "Resource | None")]
+    #[pyo3(signature = (score: "collections.abc.Callable[[Resource], float]") -> "Resource | typing.Any")]
     fn highest<'py>(&self, score: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
         self.best(score, -1.0)
     }

@@ -24,6 +24,19 @@ impl Method {
     }
 }
 
+/// Python would otherwise free it when some thread next calls it, and a `Network` must not change threads.
+impl Drop for Method {
+    fn drop(&mut self) {
+        self.bound.take().and_then(|bound| Python::try_attach(|py| bound.drop_ref(py)));
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        Python::try_attach(|py| self.object = py.None());
+    }
+}
+
 pub struct Instance {
     kind: Kind,
     name: Arc<str>,
