@@ -119,7 +119,7 @@ class Candidates:
         """
         The first member that passes `test`.
         """
-    def highest(self, /, score: "collections.abc.Callable[[Resource], float]") -> "Resource | None":
+    def highest(self, /, score: "collections.abc.Callable[[Resource], float]") -> "Resource | typing.Any":
         """
         The member with the highest score; on a tie, the earlier resource.
         """
@@ -127,7 +127,7 @@ class Candidates:
         """
         The position of a member.
         """
-    def lowest(self, /, score: "collections.abc.Callable[[Resource], float]") -> "Resource | None":
+    def lowest(self, /, score: "collections.abc.Callable[[Resource], float]") -> "Resource | typing.Any":
         """
         The member with the lowest score; on a tie, the earlier resource.
         """

@@ -75,3 +75,8 @@ pub fn exception(failure: impl Into<Failure>) -> PyErr {
 pub fn guarded<T>(work: impl FnOnce() -> Result<T, String>) -> PyResult<T> {
     catch_panic(work).map_err(|message| exception(Failure::broke(message)))
 }
+
+/// The same for work that can only panic.
+pub fn unless_panicking<T>(work: impl FnOnce() -> T) -> PyResult<T> {
+    guarded(|| Ok(work()))
+}

@@ -33,13 +33,14 @@ pub struct Settings {
 pub fn check(py: Python, text: &str, settings: Settings) -> PyResult<()> {
     let patience = Duration::try_from_secs_f64(settings.patience_s).map_err(errors::input)?;
     let mut check = Check::new(subject(text)?).cases(settings.cases).seed(settings.seed).patience(patience);
-    let options: [(bool, fn(Check) -> Check); 3] = [
-        (!settings.huge_rounds, Check::without_huge_rounds),
-        (settings.allow_failed_tasks, Check::allow_failed_tasks),
-        (settings.exact_forecasts, Check::exact_forecasts),
-    ];
-    for (_, apply) in options.into_iter().filter(|&(is_set, _)| is_set) {
-        check = apply(check);
+    if !settings.huge_rounds {
+        check = check.without_huge_rounds();
+    }
+    if settings.allow_failed_tasks {
+        check = check.allow_failed_tasks();
+    }
+    if settings.exact_forecasts {
+        check = check.exact_forecasts();
     }
     let Err(failure) = py.detach(|| check.run()) else { return Ok(()) };
     let advice = failure.save(&settings.replays, &settings.command);

@@ -1,6 +1,7 @@
 //! Results, as the bytes of their tables and the text of their summaries.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::PathBuf;
 
 use formic::report::{self, Format};
@@ -77,7 +78,7 @@ impl Results {
             "runs.csv" => results.write_runs_csv(&mut bytes),
             "summary.csv" => results.write_summary_csv(&mut bytes),
             "comparisons.csv" => results.write_comparisons_csv(&mut bytes),
-            "curves.csv" => Ok(bytes.extend(report::curves_table(results).unwrap_or_default().bytes())),
+            "curves.csv" => bytes.write_all(report::curves_table(results).unwrap_or_default().as_bytes()),
             _ => results.optional_tables().map(|tables| {
                 bytes.extend(
                     tables.into_iter().filter(|(name, _)| *name == file).flat_map(|(_, table)| table),

@@ -56,6 +56,7 @@ macro_rules! attributes {
             $(
                 $(#[doc = $doc])+
                 #[getter]
+                #[allow(clippy::wrong_self_convention, reason = "a field may be called `from_s`")]
                 fn $name(&self) -> $type {
                     let $this = self;
                     $value

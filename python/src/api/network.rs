@@ -4,7 +4,7 @@ use formic::core;
 use pyo3::prelude::*;
 
 use super::{Edge, Resource, Task, View, attributes};
-use crate::errors::guarded;
+use crate::errors::unless_panicking;
 
 /// The time that an attempt's input spends on the link.
 #[pyclass(frozen, module = "formic")]
@@ -72,12 +72,12 @@ impl Network {
 
     /// Takes the step that is due at `next_time`. Most bring no arrival.
     fn step(&mut self) -> PyResult<Option<Arrival>> {
-        guarded(|| Ok(self.0.step().map(Arrival)))
+        unless_panicking(|| self.0.step().map(Arrival))
     }
 
     /// Drops every transfer to `resource`.
     fn cancel(&mut self, resource: &Resource, now_s: f64) -> PyResult<()> {
-        guarded(|| Ok(self.0.cancel(resource.id, now_s)))
+        unless_panicking(|| self.0.cancel(resource.id, now_s))
     }
 
     /// When the input and data of `task` are expected to be on `resource`, if they are sent now.

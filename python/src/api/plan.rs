@@ -4,7 +4,7 @@ use formic::core::{self, BuildPlan};
 use pyo3::prelude::*;
 
 use super::{Demand, Placement, Resource, Room, Task, View, attributes};
-use crate::errors::guarded;
+use crate::errors::unless_panicking;
 
 /// When a task is expected to hold its cores.
 #[pyclass(frozen, module = "formic")]
@@ -67,12 +67,12 @@ impl Plan {
 
     /// Marks `room` as held from `start_s` until `until_s`, whether it fits or not.
     fn hold(&mut self, room: &Room, start_s: f64, until_s: f64) -> PyResult<()> {
-        guarded(|| Ok(self.0.hold(room.0, start_s, until_s)))
+        unless_panicking(|| self.0.hold(room.0, start_s, until_s))
     }
 
     /// Holds `room` for `seconds`, from the first moment after `ready_s` at which it is free.
     fn enqueue(&mut self, room: &Room, ready_s: f64, seconds: f64) -> PyResult<Forecast> {
-        guarded(|| Ok(Forecast(self.0.enqueue(room.0, ready_s, seconds))))
+        unless_panicking(|| Forecast(self.0.enqueue(room.0, ready_s, seconds)))
     }
 
     /// Marks the link as busy until `until_s`.
@@ -119,17 +119,17 @@ pub struct Profile(pub core::Profile);
 impl Profile {
     /// The earliest slot from `from_s` on in which `demand` fits for `seconds`, also between bookings.
     fn earliest_slot(&self, demand: &Demand, from_s: f64, seconds: f64) -> PyResult<Option<Slot>> {
-        guarded(|| Ok(self.0.earliest_slot(&demand.0, from_s, seconds).map(Slot)))
+        unless_panicking(|| self.0.earliest_slot(&demand.0, from_s, seconds).map(Slot))
     }
 
     /// Books `slot`, whether it is free or not.
     fn reserve(&mut self, slot: &Slot) -> PyResult<()> {
-        guarded(|| Ok(self.0.reserve(&slot.0)))
+        unless_panicking(|| self.0.reserve(&slot.0))
     }
 
     /// Takes back what `reserve` booked.
     fn cancel(&mut self, slot: &Slot) -> PyResult<()> {
-        guarded(|| Ok(self.0.cancel(&slot.0)))
+        unless_panicking(|| self.0.cancel(&slot.0))
     }
 
     /// Like `earliest_slot` for a room, which knows no nodes. It is infinite if the resource is too small.
@@ -139,12 +139,12 @@ impl Profile {
 
     /// Takes `room` from `from_s` until `until_s`, whether it is free or not.
     fn book(&mut self, room: &Room, from_s: f64, until_s: f64) -> PyResult<()> {
-        guarded(|| Ok(self.0.book(room.0, from_s, until_s)))
+        unless_panicking(|| self.0.book(room.0, from_s, until_s))
     }
 
     /// Takes back a booking that was made with the same arguments.
     fn release(&mut self, room: &Room, from_s: f64, until_s: f64) -> PyResult<()> {
-        guarded(|| Ok(self.0.release(room.0, from_s, until_s)))
+        unless_panicking(|| self.0.release(room.0, from_s, until_s))
     }
 
     /// The room that is free at `time_s`.

@@ -247,7 +247,10 @@ impl Schedule {
     /// Places the booked tasks in the order of their starts. Any others go on waiting.
     fn commit(&self, round: &Round) -> PyResult<()> {
         round.0.call(|Call { handle, lent, schedules, .. }| match lent {
-            Lent::Round(round) if *handle == self.handle => Some(schedules[self.key].clone().commit(round)),
+            Lent::Round(round) if *handle == self.handle => {
+                schedules[self.key].clone().commit(round);
+                Some(())
+            }
             _ => None,
         })
     }
