@@ -84,6 +84,16 @@ impl Room {
         }
     }
 
+    /// That many of its cores, with their share of all else, rounded down. There must be at least one.
+    #[inline]
+    #[must_use]
+    pub fn share_of_cores(self, cores: i64) -> Self {
+        // A little less, so that rounding cannot promise what is not there.
+        let share = cores as f64 / self.cores as f64 * (1.0 - 1e-9);
+        let (disk_bytes, memory_kb) = ((self.disk_bytes * share).floor(), (self.memory_kb * share).floor());
+        Self { cores, gpus: self.gpus * cores / self.cores, disk_bytes, memory_kb }
+    }
+
     /// Its amount in each dimension, cores first, for code that treats them all alike.
     #[inline]
     pub fn amounts(self) -> [f64; Self::DIMENSIONS] {
@@ -141,6 +151,13 @@ mod tests {
         assert!((Room::new(2, 0.3) - Room::new(1, 0.1)).holds(Room::new(1, 0.2)));
         assert!(!Room::new(2, 0.3).holds(Room::new(1, 0.300_001)));
         assert!(Room::new(1, f64::INFINITY).holds(Room::new(1, 1e15)));
+    }
+
+    #[test]
+    fn a_share_never_exceeds_that_of_its_cores() {
+        let share = Room::new(4, 100.0).with(f64::INFINITY, 3).share_of_cores(2);
+        assert!(share.holds(Room::new(2, 49.99).with(1e9, 1)));
+        assert!(!share.holds(Room::new(1, 50.01)) && !share.holds(Room::ONE_CORE.with(0.0, 2)));
     }
 
     #[test]

@@ -127,6 +127,11 @@ impl Forecaster {
             if !was_current {
                 self.follow_core_plan(resource, link, query.now_s);
             }
+            // No task here holds more than its cores' share, so free cores bring theirs, and like tasks need no plan.
+            let free = &mut self.next_free[at].room;
+            if !query.needs_cores_only && free.cores > 0 {
+                *free = free.max(view.resource(resource).room().share_of_cores(free.cores));
+            }
             return query.starting(start_s, resource);
         }
         self.forecast_from_plan(state, &query, ready_s, resource, &link)
