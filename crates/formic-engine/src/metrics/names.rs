@@ -199,15 +199,22 @@ impl Serialize for Metric {
 /// A value for each [`Metric`] that applies.
 ///
 /// It is stored as a map by name, so results outlive changes to the list.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Metrics {
-    known: [Option<f64>; Metric::ALL.len()],
+    /// NaN where one does not apply. Options would double what a long sweep keeps for each run.
+    known: [f64; Metric::ALL.len()],
     own: BTreeMap<&'static str, f64>,
 }
 
 impl Default for Metrics {
     fn default() -> Self {
-        Self { known: [None; _], own: BTreeMap::new() }
+        Self { known: [f64::NAN; _], own: BTreeMap::new() }
+    }
+}
+
+impl PartialEq for Metrics {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
     }
 }
 
@@ -215,15 +222,16 @@ impl Metrics {
     /// The value of `metric`, unless it does not apply, like a mean over no tasks.
     #[inline]
     pub fn get(&self, metric: Metric) -> Option<f64> {
-        metric
-            .position()
-            .map_or_else(|| self.own.get(metric.name()).copied(), |position| self.known[position])
+        match metric.position() {
+            Some(position) => Some(self.known[position]).filter(|value| !value.is_nan()),
+            None => self.own.get(metric.name()).copied(),
+        }
     }
 
     /// Sets the value of `metric`. One that is not finite does not apply.
     pub fn set(&mut self, metric: Metric, value: impl Into<Option<f64>>) {
         match (metric.position(), value.into().filter(|value| value.is_finite())) {
-            (Some(position), value) => self.known[position] = value,
+            (Some(position), value) => self.known[position] = value.unwrap_or(f64::NAN),
             (None, Some(value)) => _ = self.own.insert(metric.name(), value),
             (None, None) => _ = self.own.remove(metric.name()),
         }
@@ -231,7 +239,7 @@ impl Metrics {
 
     /// Every metric with its value, in column order: components' own come last, by name.
     pub fn iter(&self) -> impl Iterator<Item = (Metric, Option<f64>)> {
-        Metric::ALL.into_iter().zip(self.known).chain(self.own().map(|metric| (metric, self.get(metric))))
+        Metric::ALL.into_iter().chain(self.own()).map(|metric| (metric, self.get(metric)))
     }
 
     /// The metrics that components have set.

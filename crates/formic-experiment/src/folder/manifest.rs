@@ -257,6 +257,7 @@ impl Manifest {
                 is_rebuilt: self.experiment_file.is_none(),
                 is_tuned: self.fingerprint.starts_with(TUNE_PREFIX),
             },
+            runs: Vec::with_capacity(records.len()),
             ..Results::default()
         };
         for (RunKey { scenario, pipeline, .. }, record) in records {
