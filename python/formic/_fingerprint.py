@@ -157,13 +157,13 @@ class _Walk:
         codes = [function.__code__]
         for code in codes:
             codes.extend(constant for constant in code.co_consts if isinstance(constant, types.CodeType))
-            parts.extend(self.used_by(code, function.__globals__))
-            parts.extend(_looked_up_by(code, function.__globals__))
+            steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+            parts.extend(self.used_by(steps, function.__globals__))
+            parts.extend(_looked_up_by(code, steps, function.__globals__))
         return parts
 
-    def used_by(self, code: types.CodeType, scope: dict[str, Any]) -> Iterator[object]:
-        """The globals that `code` reads, and the modules that it imports."""
-        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    def used_by(self, steps: list[dis.Instruction], scope: dict[str, Any]) -> Iterator[object]:
+        """The globals that `steps` read, and the modules that they import."""
         for position, step in enumerate(steps):
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval not in BOOKKEEPING:
                 value, after = scope.get(step.argval), position + 1
@@ -184,12 +184,12 @@ class _Walk:
                     yield [getattr(module, name) for name in names] if names else module
 
 
-def _looked_up_by(code: types.CodeType, scope: dict[str, Any]) -> Iterator[object]:
+def _looked_up_by(code: types.CodeType, steps: list[dis.Instruction], scope: dict[str, Any]) -> Iterator[object]:
     """All that `code` may reach by a name that it works out while it runs."""
     names = set(code.co_names)
     if "propose" in names:
         yield [(name, one.cls) for (kind, name), one in sorted(REGISTERED.items()) if kind == "allocation"]
-    globals_read = [step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+    globals_read = [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
     if {"globals", "eval", "exec"} & set(globals_read) or "__subclasses__" in names:
         yield [(name, value) for name, value in _namespace(scope) if callable(value) or type(value) in ATOMS]
     if names & {"import_module", "__import__"}:
