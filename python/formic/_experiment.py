@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     Location: TypeAlias = str | os.PathLike[str]
     Experiment: TypeAlias = Location | Mapping[str, Any]
 
+MAX_NUMBER = 2**64 - 1
 MAX_DEPTH = 64
 # The same for every result folder, since the paths of the inputs are part of the fingerprint.
 FRAMES = "formic-frames"
@@ -30,7 +31,7 @@ class Source:
     """
 
     def __init__(self, experiment: Experiment, seed: int | None = None, keeps_frames: bool = False) -> None:
-        self.seed = None if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
+        self.seed = None if seed is None else whole_number("seed", seed, 0, MAX_NUMBER)
         self.path: str | None = None
         self.json = ""
         self._frames = FRAMES if keeps_frames else None

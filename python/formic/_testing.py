@@ -8,14 +8,12 @@ import sys
 from . import _native
 from ._components import REGISTERED, registered_as
 from ._errors import InputError
-from ._experiment import Source, whole_number
+from ._experiment import MAX_NUMBER, Source, whole_number
 from ._workers import apart
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-MAX_NUMBER = 2**64 - 1
 
 
 def check(
