@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the table of quality against time in docs/makespan-search.md. Every schedule is audited.
+"""Prints the figures that docs/makespan-search.md sums up, for each matrix. Every schedule is audited.
 
 Usage: FORMIC_DATA=FOLDER scripts/makespan-table.py PATH_TO_FORMIC
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/learning.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/python-reference.md", "docs/learning.md"])
 def test_the_code_of_a_page_runs(root, command, page):
     blocks = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.DOTALL)
     command("init")

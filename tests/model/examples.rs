@@ -119,7 +119,7 @@ fn every_example_has_a_test() {
     assert_eq!(names, TESTED, "list each example in `examples!`, in order");
 }
 
-/// The README quotes from this.
+/// `docs/report.md` quotes from this.
 #[test]
 fn what_the_first_example_prints() {
     insta::assert_snapshot!(summary(&results("paper"), Format::Table));

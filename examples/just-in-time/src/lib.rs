@@ -38,4 +38,5 @@ register!(allocation, "just-in-time", JustInTime);
 /// Compiles and runs the code in formic's guide, with nothing that an outside crate would lack.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/writing-a-strategy.md")]
+#[doc = include_str!("../../../docs/rust-reference.md")]
 struct Guide;

@@ -1,4 +1,4 @@
-//! The real engine, against a naive one that follows `docs/model.md` and `docs/workflows.md` with no parking, sharing or caching.
+//! The real engine, against a naive one that follows `docs/model.md` with no parking, sharing or caching.
 //!
 //! The two have only the random draws in common. Where they disagree, the page says which is wrong. The naive one
 //! leaves out forecasts, and the limits that take a hundred breakdowns or a hundred lookups of an index that is down.
