@@ -5,6 +5,7 @@ mod chain;
 mod check;
 mod conclusions;
 mod discovery;
+mod docs;
 #[cfg(unix)]
 mod exec;
 mod figures;
