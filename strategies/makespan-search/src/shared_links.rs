@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use formic_core::collections::later;
-use formic_core::model::NetworkType;
 use formic_core::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -68,10 +67,10 @@ impl Channels {
 
 /// Calls `visit` with each contended channel that a transfer of `task` crosses, and the seconds that it needs of it.
 fn crossings(task: TaskId, resource: ResourceId, grid: &Grid, mut visit: impl FnMut(usize, f64)) {
-    let (topology, input_mb) = (grid.topology(), grid.task(task).input_mb);
-    let input = (input_mb > 0.0 && grid.has_root()).then_some((None, input_mb));
-    let data = grid.data_of(task).filter(|&(from, _)| from != resource);
-    for (from, size_mb) in data.map(|(from, size_mb)| (Some(from), size_mb)).chain(input) {
+    let topology = grid.topology();
+    for (from, size_mb) in
+        grid.transfers(task, resource).filter(|(from, _)| from.is_some() || grid.has_root())
+    {
         topology.walk(from, resource, &mut |index| {
             if let channel = &topology.channels()[index]
                 && channel.is_contended()

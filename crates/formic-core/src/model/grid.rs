@@ -222,9 +222,7 @@ impl Grid {
             match grid.network() {
                 None => times.fold(input_s, |all_s, edge_s| all_s + edge_s),
                 Some(NetworkType::MaxMin) if grid.platform.has_root() => {
-                    let remote = grid.data_of(task).filter(|&(from, _)| from != to);
-                    let all_mb =
-                        remote.fold(grid.task(task).input_mb, |all_mb, (_, data_mb)| all_mb + data_mb);
+                    let all_mb = grid.transfers(task, to).map(|(_, size_mb)| size_mb).sum();
                     times.fold(later(input_s, grid.own_link(to).transfer_time(all_mb)), later)
                 }
                 Some(_) => times.fold(input_s, later),
@@ -338,6 +336,15 @@ impl Grid {
     pub fn data_of(&self, task: TaskId) -> impl Iterator<Item = (ResourceId, f64)> {
         let with_data = self.parents(task).iter().filter(|parent| parent.data_mb > 0.0);
         with_data.filter_map(|parent| Some((self.output_of(parent.task)?, parent.data_mb)))
+    }
+
+    /// What has to reach `to` before `task` can start there, each with its sender and its size: the input, which has no
+    /// sender, and then the [data](Self::data_of) that lies elsewhere.
+    #[inline]
+    pub fn transfers(&self, task: TaskId, to: ResourceId) -> impl Iterator<Item = (Option<ResourceId>, f64)> {
+        let input = Some((None, self.task(task).input_mb)).filter(|&(_, size_mb)| size_mb > 0.0);
+        let remote = self.data_of(task).filter(move |&(from, _)| from != to);
+        input.into_iter().chain(remote.map(|(from, size_mb)| (Some(from), size_mb)))
     }
 
     /// The workflow of a task, if it has one.

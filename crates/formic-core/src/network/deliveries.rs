@@ -7,11 +7,23 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::turns::Turns;
-use super::{Arrival, FlowId, Flows};
+use super::{FlowId, Flows};
 use crate::collections::PerResource;
 use crate::model::Link;
 use crate::time::later;
 use crate::{ResourceId, TaskId, Transfer, View};
+
+/// All that was [sent](crate::Network::send) under one tag has reached its resource, or is known to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Arrival {
+    /// Where.
+    pub resource: ResourceId,
+    /// The sender's tag.
+    pub tag: usize,
+    /// The last of its transfers. Input that takes turns on its link may still lie ahead.
+    pub last: Transfer,
+}
 
 /// The deliveries of tasks whose data is sent ahead, or flows over a `max-min` network.
 #[derive(Debug)]

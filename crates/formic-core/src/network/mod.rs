@@ -9,6 +9,7 @@ mod turns;
 
 use std::collections::VecDeque;
 
+pub use self::deliveries::Arrival;
 use self::deliveries::Deliveries;
 pub use self::flows::{FlowId, Flows};
 use self::shared_links::SharedLinks;
@@ -34,18 +35,6 @@ pub struct Network {
     /// The rules for input and for edges. `None` is the dispatcher's own.
     rules: [Option<NetworkType>; 2],
     follows_links: bool,
-}
-
-/// All that was [sent](Network::send) under one tag has reached its resource, or is known to.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Arrival {
-    /// Where.
-    pub resource: ResourceId,
-    /// The sender's tag.
-    pub tag: usize,
-    /// The last of its transfers. Input that takes turns on its link may still lie ahead.
-    pub last: Transfer,
 }
 
 /// A sender, which is `None` for input, and its megabytes.
@@ -119,7 +108,8 @@ impl Network {
             last = self.deliveries.dispatch(task, tag, now_s);
         }
         if let Some(shared) = &mut self.shared {
-            let own = parts(task, resource, view).filter(is_shared).map(|part| routed(part, resource, view));
+            let own =
+                view.transfers(task, resource).filter(is_shared).map(|part| routed(part, resource, view));
             shared.send((resource, tag), own, last.map_or((now_s, 1), |last| (last.arrived_s, 0)), now_s);
             last = None;
         }
@@ -137,7 +127,9 @@ impl Network {
             None if self.follows_links => {
                 self.send_on_link(task, resource, view.transfer_time(task, resource), view.now())
             }
-            None => parts(task, resource, view).for_each(|part| self.send_part(task, part, resource, view)),
+            None => {
+                view.transfers(task, resource).for_each(|part| self.send_part(task, part, resource, view))
+            }
         }
     }
 
@@ -221,7 +213,7 @@ impl Network {
         }
         let by_rule = |is_own: bool| {
             let rule = |from: Option<ResourceId>| self.rules[usize::from(from.is_some())];
-            parts(task, resource, view).filter(move |&(from, _)| rule(from).is_none() == is_own)
+            view.transfers(task, resource).filter(move |&(from, _)| rule(from).is_none() == is_own)
         };
         let with_route = |part| routed(part, resource, view);
         let seconds = |part| with_route(part).0.transfer_time(part.1);
@@ -266,13 +258,6 @@ impl Network {
 #[inline(always)]
 fn send_over(link: &mut Link, seconds: f64, now_s: f64) -> Transfer {
     Transfer { sent_s: link.turn(seconds, now_s), arrived_s: link.send(seconds, now_s) }
-}
-
-/// Each transfer that `task` needs on `resource`.
-fn parts(task: TaskId, resource: ResourceId, view: &View) -> impl Iterator<Item = Part> {
-    let input = Some((None, view.task(task).input_mb)).filter(|&(_, size_mb)| size_mb > 0.0);
-    let remote = view.data_of(task).filter(move |&(from, _)| from != resource);
-    input.into_iter().chain(remote.map(|(from, size_mb)| (Some(from), size_mb)))
 }
 
 fn routed((from, size_mb): Part, to: ResourceId, view: &View) -> (Link, f64) {

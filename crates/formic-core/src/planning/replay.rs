@@ -167,8 +167,7 @@ impl<'s> Run<'s> {
             let output = |parent| grid.output_of(parent).and_then(|_| schedule.output(parent));
             self.entries[position].arrival_s = problem.ready_time(task, resource, output);
         } else {
-            self.send(None, grid.task(task).input_mb, position);
-            grid.data_of(task).for_each(|(from, data_mb)| self.send(Some(from), data_mb, position));
+            grid.transfers(task, resource).for_each(|(from, size_mb)| self.send(from, size_mb, position));
         }
     }
 
