@@ -18,6 +18,8 @@ const MAX_COMPARED: usize = 48;
 #[derive(Clone, Debug)]
 pub struct Frontier {
     counts_length: bool,
+    /// Whether any nodes sleep, so that a larger task may get nodes that are awake and end sooner.
+    any_sleep: bool,
     /// What every node of the resources that have several can give.
     least_node: Option<Share>,
     /// Positions in `seen`, for this round.
@@ -51,7 +53,8 @@ impl Frontier {
         let resources = grid.resources().map(|resource| grid.resource(resource));
         let least_node =
             resources.filter(|resource| resource.nodes > 1).map(|several| several.node()).reduce(Share::min);
-        Self { counts_length: false, least_node, groups: FxHashMap::default(), seen: Vec::new() }
+        let any_sleep = grid.resources().any(|resource| grid.energy(resource).sleeps());
+        Self { counts_length: false, any_sleep, least_node, groups: FxHashMap::default(), seen: Vec::new() }
     }
 
     /// For one to which a task is larger also if it is longer, or has more input.
@@ -71,8 +74,11 @@ impl Frontier {
         loop {
             let task = round.next_task()?;
             let Some(line) = round.host.line(task) else { return Some(task) };
-            let is_longer_later =
-                || round.features().has(Feature::IndependentForecasts) && round.run_time_row(task).is_none();
+            let is_longer_later = || {
+                !self.any_sleep
+                    && round.features().has(Feature::IndependentForecasts)
+                    && round.run_time_row(task).is_none()
+            };
             // Data lies nearer to some resources, so its size alone does not say which task ends first.
             if self.counts_length && !(is_longer_later() && round.task(task).data_mb == 0.0) {
                 return Some(task);

@@ -38,12 +38,10 @@ impl Round<'_> {
     ) -> Vec<(TaskId, ResourceId)> {
         let view = self.view();
         let (plans, assigned, mapping, loads) = Default::default();
-        let mut rules = Rules { plans_ahead: false, ..self.host.rules() };
-        // Plans are independent of each other, but one task can keep a node awake for the next.
-        if view.occupancy.get().is_none() || !view.resources().any(|resource| view.energy(resource).sleeps())
-        {
-            rules.features = rules.features.with(Feature::IndependentForecasts);
-        }
+        let real = self.host.rules();
+        // Plans are independent of each other, whatever the dispatcher's own forecasts are.
+        let rules =
+            Rules { plans_ahead: false, features: real.features.with(Feature::IndependentForecasts), ..real };
         let mut trial =
             Trial { real: &*self.host, rules, view, tasks, offered: 0, plans, assigned, mapping, loads };
         let earlier_requests = view.requests.take();

@@ -217,7 +217,7 @@ fn add_nodes(resources: &mut [ResourceSpec], tasks: &mut [TaskSpec], is_burst: b
         spec.busy_w = spec.idle_w.map(|_| 400.0);
         spec.node_price = draws.vary(rent, 0.0, &[0.0, 3.6, 100.0]);
         spec.billing_s = draws.vary(spec.node_price > 0.0, 0.0, &[0.0, 1.0, 60.0]);
-        // Sleep makes batch rules follow their plain definitions, which are slow in a huge round.
+        // Forecasts are slow where nodes sleep, and a huge round needs many.
         spec.sleep_after_s = draws.maybe(sleep && !is_burst, &[0.0, 0.5, 1.0, 10.0]);
         spec.wake_s = draws.vary(spec.sleep_after_s.is_some(), 0.0, &[0.0, 0.5, 1.0, 3.0]);
         spec.sleep_w = draws.vary(spec.sleep_after_s.and(spec.idle_w).is_some(), 0.0, &[0.0, 10.0]);

@@ -10,13 +10,15 @@ pub struct MinMin {}
 impl AllocationStrategy for MinMin {
     fn allocate(&mut self, round: &mut Round) {
         let Some(first) = round.next_task() else { return };
-        let others = round.all_tasks();
-        if others.is_empty() {
-            round.earliest_finish(first).into_iter().for_each(|best| round.assign(first, best));
-        } else if round.features().has(Feature::IndependentForecasts) {
-            assign_earliest_first(&[&[first], &others[..]].concat(), round);
+        let mut tasks = round.all_tasks();
+        if tasks.is_empty() {
+            return round.earliest_finish(first).into_iter().for_each(|best| round.assign(first, best));
+        }
+        tasks.insert(0, first);
+        if round.features().has(Feature::IndependentForecasts) {
+            assign_earliest_first(&tasks, round);
         } else {
-            assign_plainly([&[first], &others[..]].concat(), round, |best_s, _| -best_s);
+            assign_plainly(tasks, round, |best_s, _| -best_s);
         }
     }
 }

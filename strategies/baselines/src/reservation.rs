@@ -50,7 +50,7 @@ impl Reservation {
 
 /// When `task` would end on the nodes that it would get now. Where nodes sleep, a forecast may count on others.
 fn finish_time(task: TaskId, resource: ResourceId, round: &Round) -> Option<f64> {
-    if round.features().has(Feature::IndependentForecasts) || !round.energy(resource).sleeps() {
+    if !round.energy(resource).sleeps() {
         return Some(round.finish_time(task, resource));
     }
     let (mut plan, placement) = (round.plan(resource), round.placement_now(task, resource)?);

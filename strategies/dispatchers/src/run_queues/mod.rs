@@ -24,7 +24,6 @@ pub use self::starting::{Executor, RunQueues};
 pub struct InTurn<E> {
     queues: RunQueues,
     executor: E,
-    any_sleep: bool,
 }
 
 impl<E: Executor> InTurn<E> {
@@ -34,12 +33,11 @@ impl<E: Executor> InTurn<E> {
         if has_nodes {
             executor.reserve_nothing_ahead();
         }
-        let any_sleep = has_nodes && grid.resources().any(|resource| grid.energy(resource).sleeps());
         let queues = PerResource::new(grid, |resource| RunQueue::new(grid.resource(resource).room()));
         let network = Network::in_turn(context);
         let forecaster = Forecaster::new(!network.follows_links());
         let state = Queues { queues, started: Default::default(), network, flow_changes: 0, has_nodes };
-        Self { queues: RunQueues { state, forecaster }, executor, any_sleep }
+        Self { queues: RunQueues { state, forecaster }, executor }
     }
 }
 
@@ -141,8 +139,6 @@ impl<E: Executor> Dispatcher for InTurn<E> {
     fn features(&self) -> Features {
         let more = [Feature::Starts, Feature::Nodes, Feature::Network, Feature::Order, Feature::MaxMin];
         let features = more.into_iter().fold(Features::default(), Features::with);
-        // A task can keep a node awake for another, so that an assignment brings a forecast forward.
-        let are_coupled = self.any_sleep || self.queues.has_flows();
-        if are_coupled { features.without(Feature::IndependentForecasts) } else { features }
+        if self.queues.has_flows() { features.without(Feature::IndependentForecasts) } else { features }
     }
 }
