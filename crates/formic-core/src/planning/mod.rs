@@ -27,6 +27,7 @@
 
 mod booking;
 mod commit;
+mod last_plan;
 mod per_task;
 mod problem;
 mod ranks;
@@ -37,7 +38,7 @@ mod steps;
 mod timetable;
 
 pub use booking::Booking;
+pub(crate) use last_plan::LastPlan;
 pub use per_task::PerTask;
 pub use replay::Replay;
 pub use schedule::Schedule;
-pub(crate) use standing::LastPlan;

@@ -1,11 +1,14 @@
 //! What all copies of a schedule share.
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
 use super::{Booking, PerTask};
-use crate::model::Link;
+use crate::collections::Score;
+use crate::model::{Edge, Link};
 use crate::{Candidates, Grid, ResourceId, Round, TaskId};
 
 #[derive(Debug)]
@@ -60,6 +63,27 @@ impl<'a> Problem<'a> {
         }
     }
 
+    /// See [`Schedule::by_rank`](super::Schedule::by_rank).
+    pub fn by_rank(&self, tasks: &[TaskId], mut rank: impl FnMut(TaskId) -> f64) -> Vec<TaskId> {
+        let Self { grid, candidates, .. } = self;
+        let is_open = |edge: &&Edge| candidates.get(edge.task).is_some();
+        let mut missing = candidates.with(|task| grid.parents(task).iter().filter(is_open).count() as u32);
+        let mut entry = |task| (Score(rank(task)), Reverse(task));
+        let mut ready =
+            BinaryHeap::from_iter(tasks.iter().filter(|&&task| missing[task] == 0).map(|&task| entry(task)));
+        let mut order = Vec::with_capacity(tasks.len());
+        while let Some((_, Reverse(task))) = ready.pop() {
+            order.push(task);
+            for child in grid.children(task).iter().filter(is_open) {
+                missing[child.task] -= 1;
+                if missing[child.task] == 0 {
+                    ready.push(entry(child.task));
+                }
+            }
+        }
+        order
+    }
+
     /// Whether any task takes no time on some resource.
     pub fn has_task_of_no_length(&self) -> bool {
         self.tasks.iter().any(|&task| match self.grid.matrix_row(task) {
@@ -97,18 +121,23 @@ impl<'a> Problem<'a> {
         resource: ResourceId,
         output: impl Fn(TaskId) -> Option<(ResourceId, f64)>,
     ) -> f64 {
-        let (grid, since_s) = (self.grid, self.sending_since(task, resource));
+        self.arrivals(task, resource, output).fold(self.now_s, f64::max)
+    }
+
+    /// The same for each of them, the input first.
+    pub fn arrivals(
+        &self,
+        task: TaskId,
+        resource: ResourceId,
+        output: impl Fn(TaskId) -> Option<(ResourceId, f64)>,
+    ) -> impl Iterator<Item = f64> {
+        let destination = self.destinations.get(&task).filter(|&&(to, _)| to == resource);
+        let (grid, since_s) = (self.grid, destination.map_or(self.now_s, |&(_, since_s)| since_s));
         let input_s = since_s + grid.resource(resource).transfer_time(&grid.task(task));
-        let arrivals = grid.parents(task).iter().filter_map(|edge| {
+        let data = grid.parents(task).iter().filter_map(move |edge| {
             let (from, finish_s) = output(edge.task)?;
             Some(finish_s.max(since_s) + grid.edge_time(edge.data_mb, from, resource))
         });
-        arrivals.fold(input_s.max(self.now_s), f64::max)
-    }
-
-    /// From when the data of `task` can go to `resource`.
-    pub fn sending_since(&self, task: TaskId, resource: ResourceId) -> f64 {
-        let destination = self.destinations.get(&task).filter(|&&(to, _)| to == resource);
-        destination.map_or(self.now_s, |&(_, since_s)| since_s)
+        std::iter::once(input_s).chain(data)
     }
 }

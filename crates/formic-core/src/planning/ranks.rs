@@ -1,12 +1,7 @@
 //! Mean times, and the order in which a list rule takes tasks.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use super::problem::Problem;
 use super::{PerTask, Schedule};
 use crate::TaskId;
-use crate::collections::Score;
 use crate::model::Edge;
 
 impl Schedule<'_> {
@@ -36,26 +31,6 @@ impl Schedule<'_> {
     /// All tasks, in the order that always takes the one of highest `rank` among those whose parents have been
     /// taken. Equal ranks go to the earlier task.
     pub fn by_rank(&self, rank: impl FnMut(TaskId) -> f64) -> Vec<TaskId> {
-        walk(&self.problem, self.tasks(), rank)
+        self.problem.by_rank(self.tasks(), rank)
     }
-}
-
-pub(super) fn walk(problem: &Problem, tasks: &[TaskId], mut rank: impl FnMut(TaskId) -> f64) -> Vec<TaskId> {
-    let Problem { grid, candidates, .. } = problem;
-    let is_open = |edge: &&Edge| candidates.get(edge.task).is_some();
-    let mut missing = candidates.with(|task| grid.parents(task).iter().filter(is_open).count() as u32);
-    let mut entry = |task| (Score(rank(task)), Reverse(task));
-    let mut ready =
-        BinaryHeap::from_iter(tasks.iter().filter(|&&task| missing[task] == 0).map(|&task| entry(task)));
-    let mut order = Vec::with_capacity(tasks.len());
-    while let Some((_, Reverse(task))) = ready.pop() {
-        order.push(task);
-        for child in grid.children(task).iter().filter(is_open) {
-            missing[child.task] -= 1;
-            if missing[child.task] == 0 {
-                ready.push(entry(child.task));
-            }
-        }
-    }
-    order
 }

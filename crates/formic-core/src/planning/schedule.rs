@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::problem::Problem;
 use super::timetable::Timetable;
-use super::{Booking, PerTask, ranks, standing};
+use super::{Booking, PerTask, standing};
 use crate::collections::PerResource;
 use crate::model::{Edge, Link};
 use crate::time::later;
@@ -40,7 +40,7 @@ impl<'a> Schedule<'a> {
     /// A schedule for these `tasks`, which have been offered or [revoked](Round::revoke) in this round.
     pub fn of(round: &mut Round<'a>, tasks: &[TaskId]) -> Self {
         let mut problem = Problem::new(round, tasks);
-        problem.tasks = ranks::walk(&problem, tasks, |_| 0.0);
+        problem.tasks = problem.by_rank(tasks, |_| 0.0);
         let timetables = standing::settle(&mut problem, round);
         let outputs = problem.candidates.with(|_| None);
         Self { problem: problem.into(), timetables, bookings: Vec::new(), outputs }
@@ -145,16 +145,28 @@ impl<'a> Schedule<'a> {
         // Resources with like links have the data at one time, but for those that have the last of it already.
         let (mut link, mut remote_s, mut last_sender) = (None, 0.0, None);
         let (mut best, mut best_s) = (None, f64::NAN);
+        let output = |parent| self.parent_output(parent);
+        let finishes_s = grid.parents(task).iter().filter_map(|edge| Some(output(edge.task)?.1));
+        let parents_end_s = finishes_s.fold(self.problem.now_s, later);
         for &resource in self.candidates(task).iter() {
             let own_link = grid.resource(resource).link();
             if link != Some(own_link) && !grid.has_routes() {
                 (link, (remote_s, last_sender)) = (Some(own_link), self.remote_ready_time(task, own_link));
             }
-            let is_near = grid.has_routes() || last_sender == Some(resource) || destination == Some(resource);
-            let ready_s = if is_near { self.ready_time(task, resource) } else { remote_s };
             let (seconds, penalty_s) = (grid.run_time(task, resource), penalty_s(resource));
             let is_too_late = |start_s: f64| start_s + seconds + penalty_s >= best_s;
-            if !is_too_late(ready_s)
+            let in_time = |start_s| (!is_too_late(start_s)).then_some(start_s);
+            let is_near = grid.has_routes() || last_sender == Some(resource) || destination == Some(resource);
+            let ready_s = match is_near {
+                // A route can be slow to follow, so none is once the resource is out of the question.
+                true => in_time(parents_end_s).and_then(|from_s| {
+                    self.problem
+                        .arrivals(task, resource, output)
+                        .try_fold(from_s, |last_s, arrival_s| in_time(later(last_s, arrival_s)))
+                }),
+                false => in_time(remote_s),
+            };
+            if let Some(ready_s) = ready_s
                 && let Some(slot) =
                     self.timetables[resource].insert(grid, task, ready_s, seconds, is_too_late)
             {

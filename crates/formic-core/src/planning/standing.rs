@@ -1,50 +1,14 @@
-//! The placements of earlier rounds.
-//!
-//! Their times are worked out afresh in each round, which on an overloaded grid would cost the square of a stream's
-//! length. So that work is rationed. A round that cannot pay for it keeps the times of the last plan, and looks for
-//! gaps only among the last placements of that plan.
+//! The placements of earlier rounds: booked afresh, or taken over from the last plan.
 
 use super::Booking;
 use super::problem::Problem;
 use super::timetable::Timetable;
 use crate::collections::PerResource;
-use crate::model::Column;
 use crate::time::later;
 use crate::{Placed, Round};
 
-/// How many standing placements a run may read, to begin with and for each task that it plans.
-const FIRST_ALLOWANCE: usize = 1 << 21;
-const ALLOWANCE_PER_TASK: usize = 16;
 /// How many placements count as the last, for each new task and each resource.
 const WINDOW: usize = 16;
-
-/// What one round's plan leaves to the next.
-#[derive(Debug, Default)]
-pub(crate) struct LastPlan {
-    /// Its timetables, and the placements that it could have moved, in the order in which they were made.
-    plan: Option<(PerResource<Timetable>, Vec<Booking>)>,
-    /// By task.
-    finishes_s: Column<f64>,
-    tasks_planned: usize,
-    placements_read: usize,
-}
-
-impl LastPlan {
-    pub(super) fn keep(&mut self, timetables: PerResource<Timetable>, placed: Vec<Booking>) {
-        placed.iter().for_each(|booking| self.finishes_s.set(booking.task.index(), booking.finish_s));
-        self.plan = Some((timetables, placed));
-    }
-
-    /// The plan to go on from, if reading `standing` placements for the sake of `new` tasks is too much.
-    fn resume(&mut self, standing: usize, new: usize) -> Option<(PerResource<Timetable>, Vec<Booking>)> {
-        self.tasks_planned += new;
-        let allowance = FIRST_ALLOWANCE + ALLOWANCE_PER_TASK * self.tasks_planned;
-        let is_too_much = standing > allowance.saturating_sub(self.placements_read);
-        let plan = self.plan.take().filter(|_| is_too_much);
-        self.placements_read += if plan.is_some() { 0 } else { standing };
-        plan
-    }
-}
 
 /// The room that is left for the tasks of `problem`, which learns what stands and where their inputs come from.
 pub(super) fn settle(problem: &mut Problem, round: &mut Round) -> PerResource<Timetable> {

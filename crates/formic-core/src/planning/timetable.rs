@@ -18,7 +18,7 @@ pub(super) struct Timetable {
     resource: ResourceId,
     free: Free,
     /// The latest [`Booking::turn`].
-    pub last_turn: (Score, bool),
+    last_turn: (Score, bool),
     /// What bookings take at each time. A task of no length may borrow it in the instant before they do, and so
     /// needs no gap. Kept only if there is such a task.
     beginnings: Option<BTreeMap<Score, Room>>,

@@ -170,11 +170,15 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Whether the path to the first of `ends` is preferred to that to the second. Floyd's algorithm admits vertices in
 /// order, and keeps the first shortest path that it finds: the one whose own vertices have all been admitted first.
 fn floyd_prefers(mut ends: [usize; 2], previous: &[usize], distances: &[u64]) -> bool {
-    let mut last = [None; 2];
+    // Counted from 1, since a path may have no vertex of its own.
+    let mut last = [0; 2];
     while ends[0] != ends[1] {
-        let farther = usize::from(distances[ends[1]] > distances[ends[0]]);
-        last[farther] = last[farther].max(Some(ends[farther]));
-        ends[farther] = previous[ends[farther]];
+        let farthest = distances[ends[0]].max(distances[ends[1]]);
+        for (end, last) in ends.iter_mut().zip(&mut last) {
+            if distances[*end] == farthest {
+                (*last, *end) = ((*last).max(*end + 1), previous[*end]);
+            }
+        }
     }
     last[0] < last[1]
 }
