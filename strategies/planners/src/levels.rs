@@ -2,7 +2,8 @@
 //!
 //! A task starts at the later of the arrival of its data and the time at which its resource has room. Tasks that
 //! need the same room on a resource share the second. Among those whose data is there by then, and among the others,
-//! the order of levels is therefore fixed.
+//! the order of levels is therefore fixed. Bookings only lower levels, so those that were too low before are not
+//! worked out again.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -18,7 +19,7 @@ pub struct Levels {
     unbooked_parents: PerTask<usize>,
     /// The ready tasks that are in no line yet.
     newly_ready: Vec<TaskId>,
-    last_taken: Option<ResourceId>,
+    last_taken: Option<(TaskId, ResourceId)>,
 }
 
 /// The ready tasks that have one demand on one resource, with some that have been booked since.
@@ -26,7 +27,10 @@ struct Line {
     demand: Demand,
     /// Any task with that demand.
     sample: TaskId,
-    free_s: f64,
+    /// `None` after a booking on its resource.
+    free_s: Option<f64>,
+    /// What [`highest`](Self::highest) last gave, unless a task has joined since.
+    last_highest: Option<Entry>,
     /// By level less the arrival of their data, which comes with them.
     awaiting_data: BinaryHeap<(Entry, Score)>,
     /// By level.
@@ -48,20 +52,22 @@ impl Levels {
         schedule: &Schedule,
         level: impl Fn(TaskId, ResourceId) -> f64,
     ) -> Option<(TaskId, ResourceId)> {
-        if let Some(resource) = self.last_taken {
-            self.lines[resource]
-                .iter_mut()
-                .for_each(|line| line.free_s = schedule.free_time(line.sample, resource));
-        }
+        let (booked, on) = self.last_taken.unzip();
+        on.inspect(|&on| self.lines[on].iter_mut().for_each(|line| line.free_s = None));
         while let Some(task) = self.newly_ready.pop() {
             schedule.candidates(task).iter().for_each(|&on| self.add(schedule, task, on, level(task, on)));
         }
-        let mut best = None;
+        let mut best = None::<(Entry, _)>;
         for resource in schedule.grid().resources() {
             self.lines[resource].retain_mut(|line| {
-                let highest = line.highest(schedule, |task| level(task, resource));
-                best = best.max(highest.map(|entry| (entry, Reverse(resource))));
-                highest.is_some()
+                let is_too_low = |((level, Reverse(task)), ((best, _), _)): (Entry, (Entry, _))| {
+                    level < best && Some(task) != booked
+                };
+                if !line.last_highest.zip(best).is_some_and(is_too_low) {
+                    line.last_highest = line.highest(schedule, resource, |task| level(task, resource));
+                    best = best.max(line.last_highest.map(|entry| (entry, Reverse(resource))));
+                }
+                line.last_highest.is_some()
             });
         }
         let ((_, Reverse(task)), Reverse(resource)) = best?;
@@ -69,20 +75,20 @@ impl Levels {
             self.unbooked_parents[child.task] -= 1;
             self.newly_ready.extend((self.unbooked_parents[child.task] == 0).then_some(child.task));
         }
-        self.last_taken = Some(resource);
-        Some((task, resource))
+        self.last_taken = Some((task, resource));
+        self.last_taken
     }
 
     fn add(&mut self, schedule: &Schedule, task: TaskId, resource: ResourceId, level: f64) {
         let (lines, demand) = (&mut self.lines[resource], schedule.grid().demand(task, resource));
         let position = lines.iter().position(|line| line.demand == demand).unwrap_or_else(|| {
-            let (free_s, awaiting_data, awaiting_room) =
-                (schedule.free_time(task, resource), [].into(), [].into());
-            lines.push(Line { demand, sample: task, free_s, awaiting_data, awaiting_room });
+            let (free_s, last_highest, awaiting_data, awaiting_room) = Default::default();
+            lines.push(Line { demand, sample: task, free_s, last_highest, awaiting_data, awaiting_room });
             lines.len() - 1
         });
         let (line, ready_s) = (&mut lines[position], schedule.ready_time(task, resource));
-        if ready_s > line.free_s {
+        line.last_highest = None;
+        if ready_s > line.free_time(schedule, resource) {
             line.awaiting_data.push(((Score(level - ready_s), Reverse(task)), Score(ready_s)));
         } else {
             line.awaiting_room.push((Score(level), Reverse(task)));
@@ -91,10 +97,20 @@ impl Levels {
 }
 
 impl Line {
-    fn highest(&mut self, schedule: &Schedule, level: impl Fn(TaskId) -> f64) -> Option<Entry> {
+    fn free_time(&mut self, schedule: &Schedule, resource: ResourceId) -> f64 {
+        *self.free_s.get_or_insert_with(|| schedule.free_time(self.sample, resource))
+    }
+
+    fn highest(
+        &mut self,
+        schedule: &Schedule,
+        resource: ResourceId,
+        level: impl Fn(TaskId) -> f64,
+    ) -> Option<Entry> {
+        let free_s = self.free_time(schedule, resource);
         let is_booked = |task| schedule.output(task).is_some();
         while let Some(&((_, Reverse(task)), Score(ready_s))) = self.awaiting_data.peek()
-            && (is_booked(task) || ready_s <= self.free_s)
+            && (is_booked(task) || ready_s <= free_s)
         {
             self.awaiting_data.pop();
             self.awaiting_room.extend((!is_booked(task)).then(|| (Score(level(task)), Reverse(task))));
@@ -102,8 +118,7 @@ impl Line {
         while self.awaiting_room.peek().is_some_and(|&(_, Reverse(task))| is_booked(task)) {
             self.awaiting_room.pop();
         }
-        let with_room =
-            self.awaiting_room.peek().map(|&(Score(level), task)| (Score(level - self.free_s), task));
+        let with_room = self.awaiting_room.peek().map(|&(Score(level), task)| (Score(level - free_s), task));
         with_room.max(self.awaiting_data.peek().map(|&(entry, _)| entry))
     }
 }

@@ -1,9 +1,12 @@
-//! `heft` and `dls` against their definitions, on machines of one core.
+//! `heft` and `dls` against their definitions.
 
 use std::cmp::Reverse;
 
+use formic::core::planning::Schedule;
+
 use super::*;
 
+/// On machines of one core.
 struct Plain {
     seconds: Vec<Vec<f64>>,
     edges: Vec<(usize, usize, f64)>,
@@ -103,5 +106,46 @@ fn heft_and_dls_follow_their_definitions_ties_included() {
             };
             assert_eq!(Vec::from_iter(run.tasks.iter().map(slot)), plain.slots, "{rule}, seed {seed}");
         }
+    }
+}
+
+/// For resources of one speed, on which the dynamic level is the static one less the start.
+fn dls_over_all_pairs(schedule: &mut Schedule) {
+    let levels = schedule.upward_ranks(|task| schedule.mean_run_time(task), |_| 0.0);
+    for _ in 0..schedule.tasks().len() {
+        let is_booked = |task| schedule.output(task).is_some();
+        let is_ready =
+            |&&task: &&TaskId| !is_booked(task) && schedule.parents(task).all(|edge| is_booked(edge.task));
+        let pairs = schedule
+            .tasks()
+            .iter()
+            .filter(is_ready)
+            .flat_map(|&task| schedule.candidates(task).iter().map(move |&on| (task, on)));
+        let slots = pairs.map(|(task, on)| schedule.last_slot(task, on));
+        let best =
+            slots.min_by_key(|slot| (Score(slot.start_s - levels[slot.task]), slot.task, slot.resource));
+        schedule.book(best.unwrap());
+    }
+}
+
+#[test]
+fn dls_follows_its_definition_where_demands_differ() {
+    use formic::core::model::{ResourceSpec, TaskSpec};
+    for seed in 0..100 {
+        let rng = &mut Seed::from(seed).rng(Stream::Workload);
+        let resource = ResourceSpec {
+            nodes: 1 + seed as u32 % 2,
+            memory_mb: Some(8.0),
+            bandwidth_mbps: Some(8.0),
+            ..cores(4)
+        };
+        let tasks = Vec::from_iter((0..40).map(|_| TaskSpec {
+            memory_mb: rng.below(9) as f64,
+            ..wide(0.0, 1.0 + rng.below(9) as f64, 1 + rng.below(4) as u32)
+        }));
+        let edges = random_edges(1 + rng.below(tasks.len()), rng);
+        let case = joined(Case::new(&vec![resource; 3], &tasks), &edges, IDEAL);
+        let plain = plans::planning(case.clone(), dls_over_all_pairs);
+        assert!(case.with("dls").run().tasks == plain.run().tasks, "seed {seed}");
     }
 }
