@@ -10,9 +10,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value};
 
 use crate::Context;
-use crate::registry::{Configure, Origin, Role, catalogue};
+use crate::registry::{Origin, Role, catalogue};
 
 type Builder<T> = dyn Fn(&mut Context) -> Box<T> + Send + Sync;
+
+/// Reads the parameters of a [loaded](crate::registry::load) component.
+pub(crate) type Configure<T> = Box<dyn Fn(Map<String, Value>) -> Result<Plugin<T>, InputError> + Sync>;
 
 /// A component with its parameters, ready to be built afresh for each run.
 ///
