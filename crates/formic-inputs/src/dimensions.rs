@@ -1,15 +1,9 @@
 //! A log's nodes, memory and GPUs, which count only on a platform that states its own.
-//!
-//! One reading of a log serves every platform of a sweep. So what its jobs ask of nodes is set aside, and
-//! given back to the tasks once the platform is known.
 
-use std::sync::{Arc, OnceLock};
-
-use formic_core::model::{Column, OnNodes};
-use formic_messages::{InputError, Result, counted};
+use formic_core::model::OnNodes;
+use formic_messages::{InputError, Result};
 
 use crate::fields::ResourceField;
-use crate::source::{LoadedTasks, WorkloadSource};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Dimension {
@@ -19,10 +13,10 @@ pub(crate) enum Dimension {
 }
 
 impl Dimension {
-    const ALL: [Self; 3] = [Self::Nodes, Self::Memory, Self::Gpus];
+    pub const ALL: [Self; 3] = [Self::Nodes, Self::Memory, Self::Gpus];
 
     /// The field by which resources state it, that field's name, and the word for it.
-    fn field(self) -> (ResourceField, &'static str, &'static str) {
+    pub fn field(self) -> (ResourceField, &'static str, &'static str) {
         match self {
             Self::Nodes => (ResourceField::Nodes, "nodes", "nodes"),
             Self::Memory => (ResourceField::Memory, "memory_mb", "memory"),
@@ -32,7 +26,7 @@ impl Dimension {
 
     /// `needs` without this dimension. In a log, only a job that takes all the memory of its nodes is
     /// exclusive. That needs both: a resource that does not state its nodes may be a whole cluster's cores.
-    fn dropped_from(self, needs: OnNodes) -> OnNodes {
+    pub fn dropped_from(self, needs: OnNodes) -> OnNodes {
         match self {
             Self::Nodes => OnNodes { nodes: None, exclusive: false, ..needs },
             Self::Memory => OnNodes { memory_mb: 0.0, exclusive: false, ..needs },
@@ -56,7 +50,12 @@ impl Stated {
         Self(self.0 | other.0)
     }
 
-    fn has(self, dimension: Dimension) -> bool {
+    /// A number of its own, below 2 to the power of the dimensions.
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    pub fn has(self, dimension: Dimension) -> bool {
         self.0 >> dimension as u8 & 1 == 1
     }
 }
@@ -75,71 +74,12 @@ impl Unreadable {
         })
     }
 
+    pub fn of(&self, dimension: Dimension) -> Option<InputError> {
+        self.0[dimension as usize].clone()
+    }
+
     /// Has `place` say where the errors are.
     pub fn placed(self, place: impl Fn(InputError) -> InputError) -> Self {
         Self(self.0.map(|error| error.map(&place)))
-    }
-}
-
-/// A log whose tasks ask for cores alone, and what else its jobs ask for.
-#[derive(Debug)]
-pub(crate) struct SetAside {
-    /// The log's name, for notes.
-    path: String,
-    /// By task order.
-    needs: Column<OnNodes>,
-    /// The log for each set of [`Stated`] dimensions, made when it is first needed.
-    completed: [OnceLock<WorkloadSource>; 1 << Dimension::ALL.len()],
-}
-
-impl SetAside {
-    /// Takes from a `log` what its tasks ask of nodes.
-    pub fn take_from(log: &mut LoadedTasks, path: &str) -> Option<Arc<Self>> {
-        let needs = Arc::make_mut(log.tasks.held_mut()?).replace_on_nodes(Column::default());
-        Some(Arc::new(Self { path: path.to_owned(), needs, completed: Default::default() }))
-    }
-
-    /// The same `log` with the dimensions that are `stated`, and a note on each other one that it has.
-    pub fn complete(&self, log: &LoadedTasks, stated: Stated) -> Result<WorkloadSource> {
-        let (kept, dropped): (Vec<_>, Vec<_>) = Dimension::ALL.into_iter().partition(|&one| stated.has(one));
-        if let Some(error) = kept.iter().find_map(|&dimension| log.unreadable.0[dimension as usize].clone()) {
-            return Err(error);
-        }
-        let complete = || {
-            let mut log = LoadedTasks { set_aside: None, ..log.clone() };
-            if let Some(workload) = log.tasks.held_mut().filter(|_| !self.needs.is_untouched()) {
-                let (column, notes) = self.without(&dropped, workload.len());
-                if !column.is_untouched() {
-                    Arc::make_mut(workload).replace_on_nodes(column);
-                }
-                log.provenance.add_notes(&self.path, &notes);
-            }
-            WorkloadSource(Arc::new(log))
-        };
-        Ok(self.completed[usize::from(stated.0)].get_or_init(complete).clone())
-    }
-
-    /// What so many `tasks` need but for the `dropped` dimensions, and notes on that.
-    fn without(&self, dropped: &[Dimension], tasks: usize) -> (Column<OnNodes>, Vec<String>) {
-        let (mut column, mut counts, mut exclusive) = (Column::default(), vec![0; dropped.len()], 0);
-        for index in 0..tasks {
-            let mut needs = self.needs.get(index);
-            for (dimension, count) in dropped.iter().zip(&mut counts) {
-                let rest = dimension.dropped_from(needs);
-                *count += usize::from(rest != needs);
-                needs = rest;
-            }
-            exclusive += usize::from(needs.exclusive);
-            column.set(index, needs);
-        }
-        let left_out =
-            dropped.iter().zip(counts).filter(|&(_, count)| count > 0).map(|(dimension, count)| {
-                let (_, name, word) = dimension.field();
-                format!("left out the {word} of {}, since no resource states `{name}`", counted(count, "job"))
-            });
-        let whole = (exclusive > 0).then(|| {
-            format!("gave whole nodes to {} that asked for all their memory", counted(exclusive, "job"))
-        });
-        (column, left_out.chain(whole).collect())
     }
 }

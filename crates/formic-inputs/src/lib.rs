@@ -25,6 +25,7 @@ mod dimensions;
 mod fields;
 mod formats;
 mod generate;
+mod inputs;
 mod letter_case;
 pub mod limits;
 mod slicing;
@@ -33,7 +34,8 @@ mod spec;
 mod text;
 
 pub use formic_messages::InputError;
+pub use inputs::Inputs;
 pub use slicing::Excerpt;
-pub use source::{Inputs, PlatformSource, WorkloadSource};
+pub use source::{PlatformSource, WorkloadSource};
 pub use spec::{NetworkSpec, ResourcesSpec, WorkloadSpec};
 pub use text::InputFile;

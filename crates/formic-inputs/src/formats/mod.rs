@@ -78,8 +78,10 @@ impl FileResources {
 }
 
 fn duplicate_task(repeat: &DuplicateId, lines: &RowLines) -> InputError {
-    let (id, first) = (quoted(&repeat.id), lines.of_row(repeat.first_row));
-    InputError::new(format!("duplicate task id {id}, first used on line {first}"))
+    repeated_id(&repeat.id, lines.of_row(repeat.first_row)).on_line(lines.of_row(repeat.second_row))
+}
+
+fn repeated_id(id: &str, first_line: u64) -> InputError {
+    InputError::new(format!("duplicate task id {}, first used on line {first_line}", quoted(id)))
         .remedy("give each task an id of its own")
-        .on_line(lines.of_row(repeat.second_row))
 }

@@ -48,6 +48,13 @@ impl Copies {
         Ok(())
     }
 
+    /// What the user should know of a key that does nothing. It is no error, since a sweep of `copies` may begin at 1.
+    pub fn note(&self) -> Option<String> {
+        let note =
+            "there is only one workflow, so `interarrival_s` has no effect; give `copies` for a stream";
+        (self.copies == 1 && self.interarrival_s != no_gap()).then(|| note.to_owned())
+    }
+
     /// Whether two replications can differ.
     pub fn is_random(&self) -> bool {
         self.copies > 1 && self.interarrival_s.is_random()

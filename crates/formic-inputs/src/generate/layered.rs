@@ -68,6 +68,14 @@ impl Layered {
         self.count * self.copies.copies
     }
 
+    /// What the user should know of keys that do nothing.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let is_weightless = self.data_mb.as_ref().is_some_and(|data_mb| data_mb.highest(DATA) == 0.0);
+        let note = "`data_mb` gives every edge a weight of 0, so `ccr` has no effect; leave `data_mb` out";
+        let of_ccr = (is_weightless && self.ccr.is_some_and(|ccr| ccr > 0.0)).then(|| note.to_owned());
+        self.copies.note().into_iter().chain(of_ccr)
+    }
+
     fn mean_parents(&self) -> f64 {
         (self.density * self.width as f64).max(1.0)
     }

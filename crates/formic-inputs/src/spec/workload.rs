@@ -11,7 +11,6 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::dimensions::SetAside;
 use crate::fields::read_count;
 use crate::formats::csv::{self, TableOptions};
 use crate::formats::log::{ClassSource, LogSpec};
@@ -19,7 +18,7 @@ use crate::formats::sacct::{self, ExportOptions};
 use crate::formats::{batsim, etc, swf, workflow};
 use crate::generate::{Copies, Factors, Generator, Layered, Synthetic};
 use crate::slicing::{Deferred, Slicing};
-use crate::source::{LoadedTasks, Tasks, WorkloadSource};
+use crate::source::{LoadedTasks, SetAside, Tasks, WorkloadSource};
 use crate::text::Loader;
 
 /// The tasks: generated, or read from a file.
@@ -179,10 +178,14 @@ impl WorkloadSpec {
             WorkloadType::Synthetic(synthetic) => {
                 Ok(LoadedTasks::generated(Generator::Synthetic(synthetic.clone())))
             }
-            WorkloadType::Layered(layered) => Ok(LoadedTasks::generated(Generator::Layered(layered.clone()))),
+            WorkloadType::Layered(layered) => {
+                loader.provenance.notes.extend(layered.notes());
+                Ok(LoadedTasks::generated(Generator::Layered(layered.clone())))
+            }
             WorkloadType::Workflow { path, copies } => {
                 let workflow = workflow::read(&mut loader, path).map_err(at_path)?;
                 copies.check_size(workflow.len(), workflow.graph().map_or(0, Graph::edge_count))?;
+                loader.provenance.notes.extend(copies.note());
                 Ok(LoadedTasks::generated(Generator::Copies(copies.clone(), workflow.into())))
             }
             WorkloadType::Csv { path, options, .. } => csv::read_tasks(&mut loader, path, options),
@@ -209,11 +212,12 @@ impl WorkloadSpec {
             loaded.slicing = slicing.clone();
             loaded.provenance.add_notes(path, &notes);
         }
+        let mut set_aside = None;
         if let WorkloadType::Swf { log, .. } | WorkloadType::Sacct { log, .. } = &self.tasks {
             let place = |error: InputError| at_path(error.in_file(loader.path(&log.path)));
             loaded.unreadable = loaded.unreadable.placed(place);
-            loaded.set_aside = SetAside::take_from(&mut loaded, &log.path);
+            set_aside = SetAside::take_from(&mut loaded, &log.path);
         }
-        Ok(WorkloadSource(Arc::new(loaded.with_factors(self.factors.clone())?)))
+        Ok(WorkloadSource { loaded: loaded.with_factors(self.factors.clone())?.into(), set_aside })
     }
 }

@@ -74,6 +74,17 @@ fn the_ratio_holds_on_the_resources_of_the_experiment() {
 }
 
 #[test]
+fn a_key_without_effect_gets_a_note() {
+    let said = |keys| notes(&on(json!({}), merged(json!({"count": 4}), keys)).unwrap()).concat();
+    assert!(said(json!({"interarrival_s": 9})).contains("`interarrival_s` has no effect"));
+    assert!(said(json!({"ccr": 1, "data_mb": 0})).contains("`ccr` has no effect"));
+    assert_eq!(said(json!({"interarrival_s": 9, "copies": 2, "ccr": 1, "data_mb": {"choice": [0, 1]}})), "");
+    assert_eq!(said(json!({"ccr": 0, "data_mb": 0})), "");
+    let one = workload_with("workflow", "digraph { a [size=1] }", json!({"interarrival_s": 9})).unwrap();
+    assert!(notes(&one).concat().contains("`interarrival_s` has no effect"));
+}
+
+#[test]
 fn a_seed_gives_its_graph_whatever_the_other_fields() {
     let inputs = on(json!({}), json!({"count": 40})).unwrap();
     assert_eq!(edges(&first(&inputs)), edges(&layered(json!({"count": 40, "cores": {"choice": [1, 2]}}))));

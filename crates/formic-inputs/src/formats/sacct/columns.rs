@@ -2,10 +2,10 @@
 
 use formic_messages::{InputError, Result, quoted};
 
-use super::ExportOptions;
 use super::clock::{Clock, UnixTime};
 use super::header::{COMMAND, Header};
 use super::needs::NeedColumns;
+use super::options::ExportOptions;
 use super::rows::{Check, Row};
 use super::values;
 use crate::formats::job::{Job, Remark, UNKNOWN};

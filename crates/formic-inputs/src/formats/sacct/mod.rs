@@ -6,58 +6,24 @@ mod clock;
 mod columns;
 mod header;
 mod needs;
+mod options;
 mod priority;
 mod rows;
 mod values;
 
-use formic_messages::{Node, Result, quoted};
-use schemars::JsonSchema;
-use serde::Serialize;
+use formic_messages::{Result, quoted};
 
 use self::clock::Clock;
 use self::columns::{Columns, Record};
 use self::header::Header;
-use self::priority::{Priorities, PrioritySpec};
+pub(crate) use self::options::ExportOptions;
+use self::priority::Priorities;
 use self::rows::Rows;
 use super::job::{HeldJobs, Job, Remark};
-use super::log::{ClassSource, Log, LogSpec};
+use super::log::{Log, LogSpec};
 use crate::limits::MAX_FILE_BYTES;
 use crate::source::LoadedTasks;
 use crate::text::{Lines, Loader};
-
-/// What an export cannot say for itself, and what to make of its columns.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub(crate) struct ExportOptions {
-    /// The names given to `--format`, in order, for an export without a header.
-    #[schemars(length(min = 1))]
-    columns: Option<Vec<String>>,
-    /// The time zone in which `sacct` ran, such as `Europe/Berlin`, for times that state no offset.
-    timezone: Option<String>,
-    /// `partition` makes a job's partition its class.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    class: Option<ClassSource>,
-    /// The priority of a job by its QOS, as in `{qos: {high: 10}}`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    priority: Option<PrioritySpec>,
-}
-
-impl ExportOptions {
-    pub const KEYS: &[&str] = &["columns", "timezone", "class", "priority"];
-
-    pub fn read(node: &Node) -> Result<Self> {
-        let timezone = |node: &Node| {
-            let name = node.text()?;
-            Clock::new(Some(&name)).map_err(|error| node.place(error))?;
-            Ok(name)
-        };
-        Ok(Self {
-            columns: node.optional("columns", |node| node.filled_list(Node::text))?,
-            timezone: node.optional("timezone", timezone)?,
-            class: ClassSource::read(node)?,
-            priority: node.optional("priority", PrioritySpec::read)?,
-        })
-    }
-}
 
 pub(crate) fn read(loader: &mut Loader, spec: &LogSpec, options: &ExportOptions) -> Result<LoadedTasks> {
     loader.read(&spec.path, MAX_FILE_BYTES, |text, notes| {

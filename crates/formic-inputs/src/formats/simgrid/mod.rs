@@ -61,28 +61,29 @@ pub(crate) fn read(
                 format!("this is not a SimGrid platform: it starts with {}", quoted(root.tag_name().name()));
             return Err(InputError::new(cause));
         }
-        let mut walk = Walk::new(&text);
-        walk.zone(root, 0)?;
-        if walk.idle > 0 {
-            let machines = counted(walk.idle, "machine");
+        let mut inventory = Inventory::new(&text);
+        inventory.zone(root, 0)?;
+        if inventory.idle > 0 {
+            let machines = counted(inventory.idle, "machine");
             notes.push(format!("left out {machines} with the role `master` or `storage`, or without speed"));
         }
         match simulator {
-            Simulator::Batsim => walk.add_as_one(&mut resources, notes)?,
-            _ => walk.add_each(&mut resources, notes, split)?,
+            Simulator::Batsim => inventory.add_as_one(&mut resources, notes)?,
+            _ => inventory.add_each(&mut resources, notes, split)?,
         }
         if resources.resources.is_empty() {
             return Err(InputError::new("the platform has no host or cluster that computes"));
         }
         if simulator == Simulator::SimGridWithRoutes {
-            resources.routes = Some(walk.routes(Element(root), notes, split)?);
+            resources.routes = Some(inventory.routes(Element(root), notes, split)?);
         }
-        notes.extend(walk.left_out.note());
+        notes.extend(inventory.left_out.note());
         Ok(resources)
     })
 }
 
-struct Walk<'a> {
+/// What a platform holds, its network aside.
+struct Inventory<'a> {
     /// The machines that compute, each with its line.
     machines: Vec<(Machine<'a>, u64)>,
     lines: LineFinder<'a>,
@@ -92,7 +93,7 @@ struct Walk<'a> {
     has_master: bool,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> Inventory<'a> {
     fn new(text: &'a str) -> Self {
         let lines = LineFinder::new(text.as_bytes());
         Self { machines: Vec::new(), lines, left_out: LeftOut::default(), idle: 0, has_master: false }

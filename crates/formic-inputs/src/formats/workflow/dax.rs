@@ -4,7 +4,8 @@ use formic_messages::{InputError, Result, counted, quoted};
 use roxmltree::Node;
 
 use super::files::Files;
-use super::recording::{Edge, MI_PER_S, Recording, Task};
+use super::recording::{MI_PER_S, Recording};
+use super::written::{Edge, Task};
 use crate::text::{LineFinder, number, xml};
 
 pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Recording> {

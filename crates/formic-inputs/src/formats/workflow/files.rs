@@ -3,7 +3,7 @@
 use formic_messages::counted;
 use rustc_hash::FxHashMap;
 
-use super::recording::{Edge, Zeroed};
+use super::written::{Edge, Zeroed};
 
 /// A name may have several writers, each with a size of its own. Tasks must come in the order of their rows.
 #[derive(Default)]

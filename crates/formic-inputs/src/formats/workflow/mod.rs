@@ -5,6 +5,7 @@ mod dot;
 mod files;
 mod recording;
 mod wfformat;
+mod written;
 
 use formic_core::model::Workload;
 use formic_messages::{InputError, Result};

@@ -2,32 +2,19 @@
 
 use formic_core::model::rules::AMOUNT;
 use formic_core::model::{DEFAULT_MIPS, Dependency, TaskSpec, Workload, WorkloadBuilder};
-use formic_messages::{InputError, Result, counted, quoted};
+use formic_messages::{InputError, Result, counted};
 use rustc_hash::FxHashMap;
 
 use super::files::Files;
+use super::written::{Edge, Task, Zeroed};
 use crate::fields::{CORE_COUNT, Domain, check_name};
 use crate::formats::edges::{Edges, unknown_id};
+use crate::formats::repeated_id;
 use crate::limits::{MAX_WORKFLOW_EDGES, MAX_WORKFLOW_TASKS};
 
 /// The work of one recorded second.
 pub(super) const MI_PER_S: f64 = DEFAULT_MIPS;
 const BYTES_PER_MB: f64 = 1e6;
-
-/// A task's numbers as they are written.
-pub(super) struct Task {
-    pub work_mi: Option<f64>,
-    pub cores: Option<f64>,
-    /// Where its numbers stand.
-    pub line: u64,
-}
-
-pub(super) struct Edge {
-    pub from: u32,
-    pub to: u32,
-    pub bytes: Option<f64>,
-    pub line: u64,
-}
 
 pub(super) struct Recording {
     /// What the format calls a task's run time.
@@ -63,10 +50,7 @@ impl Recording {
                 "a workflow file may have at most {MAX_WORKFLOW_TASKS} tasks"
             )));
         } else if let Some(first) = self.rows.insert(id.into(), row) {
-            let first = self.tasks[first as usize].line;
-            let error =
-                InputError::new(format!("duplicate task id {}, first used on line {first}", quoted(id)));
-            return Err(error.remedy("give each task an id of its own"));
+            return Err(repeated_id(id, self.tasks[first as usize].line));
         }
         self.tasks.push(task);
         Ok(row)
@@ -174,27 +158,5 @@ impl Recording {
         }
         sizes.note("edge", "`size`", notes);
         Ok((kept, implied))
-    }
-}
-
-/// Counts the amounts that are taken as 0.
-#[derive(Default)]
-pub(super) struct Zeroed {
-    negative: usize,
-    missing: usize,
-}
-
-impl Zeroed {
-    pub fn take(&mut self, amount: Option<f64>) -> f64 {
-        self.missing += usize::from(amount.is_none());
-        self.negative += usize::from(amount.is_some_and(|amount| amount < 0.0));
-        amount.map_or(0.0, |amount| amount.max(0.0))
-    }
-
-    pub fn note(&self, owner: &str, amount: &str, notes: &mut Vec<String>) {
-        for (count, lack) in [(self.negative, "with a negative"), (self.missing, "without a")] {
-            notes
-                .extend((count > 0).then(|| format!("took 0 for {} {lack} {amount}", counted(count, owner))));
-        }
     }
 }

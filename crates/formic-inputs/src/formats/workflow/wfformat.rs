@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::files::Files;
-use super::recording::{Edge, MI_PER_S, Recording, Task};
+use super::recording::{MI_PER_S, Recording};
+use super::written::{Edge, Task};
 use crate::text::LineFinder;
 use crate::text::json::{self, Name, name};
 

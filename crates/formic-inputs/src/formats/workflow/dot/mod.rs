@@ -11,7 +11,8 @@ use std::ops::Range;
 use formic_messages::{InputError, Result};
 
 use self::tokens::{Token, Tokens};
-use super::recording::{Edge, Recording, Task};
+use super::recording::Recording;
+use super::written::{Edge, Task};
 use crate::limits::MAX_DEPTH;
 use crate::text::number;
 

@@ -74,7 +74,7 @@ impl<'a> Tokens<'a> {
         self.advance().map(|()| text)
     }
 
-    pub fn unexpected(&self, expected: &str) -> InputError {
+    fn unexpected(&self, expected: &str) -> InputError {
         let error =
             InputError::new(format!("expected {expected}, but found {}", self.next)).on_line(self.line);
         error.remedy(match self.next {
