@@ -15,10 +15,9 @@ pub fn verify(case: &Case) -> Result<(), Breach> {
     let mut case = case.clone();
     case.pipeline.allocation = partner("random");
     let slower = secretly_slower(case.clone());
-    let shown_in = |case: &Case, breach| Breach { variant: Some(Box::new(case.clone())), ..breach };
-    let notes = probe(&case).map_err(|breach| shown_in(&case, breach))?;
-    let slower_notes = probe(&slower).map_err(|breach| shown_in(&slower, breach))?;
-    compare(&notes, &slower_notes).map_err(|breach| shown_in(&case, breach))
+    let notes = probe(&case).map_err(|breach| breach.shown_in(&case))?;
+    let slower_notes = probe(&slower).map_err(|breach| breach.shown_in(&slower))?;
+    compare(&notes, &slower_notes).map_err(|breach| breach.shown_in(&case))
 }
 
 /// Each forecast of an assignment must come true, once all that could upset it is taken out of the case.
@@ -42,8 +41,7 @@ pub fn come_true(case: &Case) -> Result<(), Breach> {
         }
     };
     let run = case.simulate(&instance, Options { observer: Some(&mut observer), ..Options::default() });
-    let shown = |breach| Breach { variant: Some(Box::new(case.clone())), ..breach };
-    let run = run.map_err(|cause| shown(Rule::Runs.broken(cause)))?;
+    let run = run.map_err(|cause| Rule::Runs.broken(cause).shown_in(&case))?;
     for (task, Forecast { start_s, finish_s }) in forecasts {
         let record = run.tasks[task.index()];
         let [from_s, to_s] = [record.start_s(), record.finish_s()].map(|time_s| time_s.unwrap_or(f64::NAN));
@@ -52,7 +50,7 @@ pub fn come_true(case: &Case) -> Result<(), Breach> {
             let cause = format!(
                 "task `{name}` ran from {from_s} to {to_s} s, but its forecast was {start_s} to {finish_s} s"
             );
-            return Err(shown(Rule::Forecasts.broken(cause)));
+            return Err(Rule::Forecasts.broken(cause).shown_in(&case));
         }
     }
     Ok(())

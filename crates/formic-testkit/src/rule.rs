@@ -38,6 +38,12 @@ pub(crate) struct Breach {
     pub variant: Option<Box<Case>>,
 }
 
+impl Breach {
+    pub fn shown_in(self, variant: &Case) -> Self {
+        Self { variant: Some(variant.clone().into()), ..self }
+    }
+}
+
 impl Rule {
     pub(crate) fn broken(self, cause: impl ToString) -> Breach {
         Breach { rule: self, cause: cause.to_string(), variant: None }

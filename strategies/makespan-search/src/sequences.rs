@@ -4,8 +4,7 @@
 //! A trial passes if the later of those ends is no later than before, give or take the temperature.
 
 use formic_core::prelude::*;
-use formic_core::search::Batch;
-use formic_core::search::between;
+use formic_core::search::{Batch, between};
 use rustc_hash::FxHashMap;
 
 use crate::budget::{is_shorter, meets};

@@ -7,7 +7,7 @@
 mod budget;
 mod clusters;
 mod graph;
-mod judge;
+mod incumbent;
 mod lanes;
 mod links;
 mod mapping;
@@ -22,7 +22,7 @@ use formic_core::prelude::*;
 use formic_planners::Heft;
 
 use crate::graph::Graph;
-use crate::judge::Judge;
+use crate::incumbent::Incumbent;
 
 /// Plans workflows ahead, and searches for the schedule that ends them soonest on the experiment's own network.
 ///
@@ -61,12 +61,12 @@ impl AllocationStrategy for WorkflowSearch {
             self.searches += 1;
             let steps = budget::steps(*self.effort, tasks.len(), new, self.searches);
             let graph = Graph::new(&schedule);
-            let mut judge = Judge::new(&schedule, &graph, round);
+            let mut incumbent = Incumbent::new(&schedule, &graph, round);
             if new < tasks.len() {
-                judge.consider(mapping::as_before(&schedule, earlier));
+                incumbent.consider(mapping::as_before(&schedule, earlier));
             }
-            search::improve(&mut judge, steps, round.rng());
-            schedule = judge.into_best();
+            search::improve(&mut incumbent, steps, round.rng());
+            schedule = incumbent.best;
         } else {
             Heft::plan(&mut schedule);
         }

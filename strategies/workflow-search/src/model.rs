@@ -8,8 +8,6 @@ use crate::graph::{Arc, Graph};
 /// The steps that one entry of a table costs, and the most entries that are worth their memory.
 const STEPS_PER_ENTRY: u64 = 12;
 const MOST_ENTRIES: u64 = 1 << 24;
-/// The seconds that stand for a missing route, since infinity times no data is no number.
-const NEVER_S: f64 = 1e15;
 
 #[derive(Clone, Copy)]
 pub struct Route {
@@ -61,12 +59,9 @@ impl<'g> Model<'g> {
             },
             false => Cell { seconds: f64::INFINITY, release_s: 0.0 },
         };
-        let route = |from, to| match (from != to).then(|| grid.route(from, to)) {
-            Some(link) => Route {
-                latency_s: link.latency_s.min(NEVER_S),
-                s_per_mb: link.sending_time(1.0).min(NEVER_S),
-            },
-            None => Route { latency_s: 0.0, s_per_mb: 0.0 },
+        let route = |from, to| {
+            let link = if from == to { Link::UNLIMITED } else { grid.route(from, to) };
+            Route { latency_s: link.latency_s, s_per_mb: link.sending_time(1.0) }
         };
         let cells =
             Vec::from_iter(tasks.iter().flat_map(|&task| resources.iter().map(move |&on| cell(task, on))));

@@ -3,7 +3,7 @@
 use formic_core::prelude::*;
 
 use crate::clusters::{Clustering, MOST_CLUSTERINGS};
-use crate::judge::Judge;
+use crate::incumbent::Incumbent;
 use crate::lanes::Annealer;
 use crate::links::Links;
 use crate::mapping::{self, Mapping};
@@ -26,30 +26,30 @@ const RACE: [(usize, f64); 2] = [(4, 0.05), (2, 0.08)];
 const AFTER_RACE: [(f64, f64); 3] = [(0.12, 1.0), (0.11, 0.3), (0.1, 0.1)];
 const WARMTH_ON_REPLAYS: f64 = 0.2;
 
-/// Gives `judge` better schedules, for about this many `steps`.
-pub fn improve(judge: &mut Judge, steps: u64, rng: &mut Rng) {
-    if judge.is_content() || steps < judge.steps {
+/// Gives `incumbent` better schedules, for about this many `steps`.
+pub fn improve(incumbent: &mut Incumbent, steps: u64, rng: &mut Rng) {
+    if incumbent.is_content() || steps < incumbent.steps {
         return;
     }
-    let model = Model::new(judge.graph, judge.empty, judge.now_s, steps / 4);
+    let model = Model::new(incumbent.graph, incumbent.empty, incumbent.now_s, steps / 4);
     let steps_left = steps - model.as_ref().map_or(0, Model::cost);
-    let mut search = Search { judge, rng, clusterings: Vec::new(), steps, steps_left };
+    let mut search = Search { incumbent, rng, clusterings: Vec::new(), steps, steps_left };
     if let Some(model) = &model {
         if search.on_lanes(model, PROBE_SHARE, [PROBES[0], 1.1], 0.0) {
             PROBES[1..].iter().for_each(|&from| _ = search.on_lanes(model, PROBE_SHARE, [from, 1.1], 0.0));
             FINISH.iter().for_each(|&(share, cooling)| _ = search.on_lanes(model, share, cooling, 0.0));
             return;
         }
-        if let Some(mut links) = Links::new(model, search.judge.empty.grid()) {
+        if let Some(mut links) = Links::new(model, search.incumbent.empty.grid()) {
             search.with_contention(model, &mut links);
         }
     }
     search.on_replays();
 }
 
-struct Search<'j, 's, 'a> {
-    judge: &'j mut Judge<'s, 'a>,
-    rng: &'j mut Rng,
+struct Search<'i, 's, 'a> {
+    incumbent: &'i mut Incumbent<'s, 'a>,
+    rng: &'i mut Rng,
     clusterings: Vec<Clustering>,
     steps: u64,
     steps_left: u64,
@@ -59,13 +59,13 @@ impl Search<'_, '_, '_> {
     /// Races the best that lanes can find against starts from clusters, and goes on with the winner.
     fn with_contention(&mut self, model: &Model, links: &mut Links) {
         self.on_congested_lanes(model, 0.03, 0.0);
-        let mut field = vec![self.best()];
-        field.extend(self.cluster_starts(links, model.resources.len()));
+        let mut starts = vec![self.best()];
+        starts.extend(self.cluster_starts(links, model.resources.len()));
         for (count, share) in RACE {
-            let runs = field.iter().take(count).filter_map(|start| self.on_links(links, start, share, 1.0));
+            let runs = starts.iter().take(count).filter_map(|start| self.on_links(links, start, share, 1.0));
             let mut found = Vec::from_iter(runs);
             found.sort_by_key(|&(makespan_s, _)| Score(makespan_s));
-            field = found.into_iter().map(|(_, mapping)| mapping).collect();
+            starts = found.into_iter().map(|(_, mapping)| mapping).collect();
         }
         self.on_congested_lanes(model, 0.015, 0.2);
         for (share, warmth) in AFTER_RACE {
@@ -74,13 +74,13 @@ impl Search<'_, '_, '_> {
     }
 
     fn best(&self) -> Mapping {
-        mapping::of(&self.judge.best)
+        mapping::of(&self.incumbent.best)
     }
 
-    /// The steps for a stage that is to have this `share`, unless they are fewer than judging its result takes.
+    /// The steps for a stage that is to have this `share`, unless they are fewer than replaying its result takes.
     fn take(&mut self, share: f64) -> Option<u64> {
         let steps = self.steps_left.min((self.steps as f64 * share) as u64);
-        if steps < self.judge.steps || self.judge.is_content() {
+        if steps < self.incumbent.steps || self.incumbent.is_content() {
             return None;
         }
         self.steps_left -= steps;
@@ -88,9 +88,9 @@ impl Search<'_, '_, '_> {
     }
 
     /// Has `found` replayed, and gives its makespan.
-    fn judge(&mut self, found: &Mapping) -> f64 {
-        let mut solution = Solution::new(self.judge.graph, found);
-        self.steps_left = self.steps_left.saturating_sub(self.judge.evaluate(&mut solution));
+    fn replay(&mut self, found: &Mapping) -> f64 {
+        let mut solution = Solution::new(self.incumbent.graph, found);
+        self.steps_left = self.steps_left.saturating_sub(self.incumbent.evaluate(&mut solution));
         solution.makespan()
     }
 
@@ -98,7 +98,7 @@ impl Search<'_, '_, '_> {
     fn on_lanes(&mut self, model: &Model, share: f64, cooling: [f64; 2], price: f64) -> bool {
         let Some(steps) = self.take(share) else { return false };
         let (found, promised_s) = Annealer::new(model, &self.best()).run(steps, cooling, price, self.rng);
-        (self.judge(&found) - promised_s).abs() <= TRUST * promised_s
+        (self.replay(&found) - promised_s).abs() <= TRUST * promised_s
     }
 
     fn on_congested_lanes(&mut self, model: &Model, share: f64, from: f64) {
@@ -109,9 +109,9 @@ impl Search<'_, '_, '_> {
 
     /// A mapping for each clustering, the most promising first; none if they would take more steps than are left.
     fn cluster_starts(&mut self, links: &mut Links, resources: usize) -> Vec<Mapping> {
-        let Judge { empty, graph, steps, .. } = *self.judge;
+        let Incumbent { empty, graph, steps, .. } = *self.incumbent;
         let each = 2 * (steps + (graph.tasks.len() * resources) as u64);
-        if self.judge.is_content() || each * MOST_CLUSTERINGS as u64 > self.steps_left {
+        if self.incumbent.is_content() || each * MOST_CLUSTERINGS as u64 > self.steps_left {
             return Vec::new();
         }
         self.clusterings = Clustering::all(empty, graph, resources);
@@ -135,14 +135,15 @@ impl Search<'_, '_, '_> {
         warmth: f64,
     ) -> Option<(f64, Mapping)> {
         let steps = self.take(share)?;
-        let refiner = Refiner::new(self.judge.empty, self.judge.graph, &self.clusterings, start);
+        let refiner = Refiner::new(self.incumbent.empty, self.incumbent.graph, &self.clusterings, start);
         let found = refiner.run(links, steps, warmth, self.rng);
-        Some((self.judge(&found), found))
+        Some((self.replay(&found), found))
     }
 
     fn on_replays(&mut self) {
         let Some(steps) = self.take(1.0) else { return };
-        let refiner = Refiner::new(self.judge.empty, self.judge.graph, &self.clusterings, &self.best());
-        refiner.run(self.judge, steps, WARMTH_ON_REPLAYS, self.rng);
+        let refiner =
+            Refiner::new(self.incumbent.empty, self.incumbent.graph, &self.clusterings, &self.best());
+        refiner.run(self.incumbent, steps, WARMTH_ON_REPLAYS, self.rng);
     }
 }

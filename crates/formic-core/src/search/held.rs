@@ -9,7 +9,7 @@ use crate::{Forecast, ResourceId, Round, TaskId};
 
 /// A task's place in the plan.
 #[derive(Clone, Copy, Debug)]
-struct Placement {
+struct Planned {
     turn: u64,
     task: TaskId,
     resource: ResourceId,
@@ -23,9 +23,9 @@ struct Placement {
 #[derive(Clone, Debug, Default)]
 pub struct HeldTasks {
     /// Those of this round, in turn.
-    offered: Vec<Placement>,
+    offered: Vec<Planned>,
     /// All the others.
-    placements: FxHashMap<TaskId, Placement>,
+    placements: FxHashMap<TaskId, Planned>,
     turns: u64,
 }
 
@@ -53,7 +53,7 @@ impl HeldTasks {
             return offered;
         }
         // A resource that is neither a candidate nor busy will not become one by waiting.
-        let holds = |&Placement { task, resource, .. }: &Placement| {
+        let holds = |&Planned { task, resource, .. }: &Planned| {
             round.is_up(resource) && (round.load(resource).tasks > 0 || round.candidates(task).has(resource))
         };
         let mut planned = Vec::new();
@@ -72,7 +72,7 @@ impl HeldTasks {
     fn carry_out(&mut self, round: &mut Round, assignments: Vec<(TaskId, ResourceId)>) {
         for (task, resource) in assignments {
             self.turns += 1;
-            self.present(round, Placement { turn: self.turns, task, resource });
+            self.present(round, Planned { turn: self.turns, task, resource });
         }
         if self.offered.iter().any(|placement| !round.candidates(placement.task).is_empty()) {
             self.divert(round);
@@ -80,7 +80,7 @@ impl HeldTasks {
         self.placements.extend(self.offered.drain(..).map(|placement| (placement.task, placement)));
     }
 
-    fn present(&mut self, round: &mut Round, placement: Placement) {
+    fn present(&mut self, round: &mut Round, placement: Planned) {
         if round.candidates(placement.task).has(placement.resource) {
             round.assign(placement.task, placement.resource);
         } else {

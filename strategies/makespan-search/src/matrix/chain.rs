@@ -69,9 +69,9 @@ impl Chain {
             let to = exit.to as usize;
             let (source, mut target) = (pressures[from], pressures[to]);
             // The change so far, as if the machine just reached were not overloaded at all.
-            let open = change + exit.change + self.extra(source, -exit.relief) - self.fine(target, 0.0);
+            let open = change + exit.change + self.extra(source, -exit.relief) - self.penalty(target, 0.0);
             target.excess += exit.burden;
-            change = open + self.fine(target, 0.0);
+            change = open + self.penalty(target, 0.0);
             if change < to_beat {
                 (to_beat, ending) = (change, Some((self.moves.len(), exit)));
             }
@@ -87,7 +87,7 @@ impl Chain {
             steps += STEPS_PER_MOVE + exits[to].len() as u64;
             let (mut to_close, mut to_lead, mut next) = (to_beat - open, f32::MAX, None);
             for exit in &exits[to] {
-                let near = exit.change + self.fine(target, -exit.relief);
+                let near = exit.change + self.penalty(target, -exit.relief);
                 let far = self.extra(pressures[exit.to as usize], exit.burden);
                 if near + far < to_close && self.is_new(exit) {
                     to_close = near + far;
@@ -113,7 +113,7 @@ impl Chain {
 
     /// The penalty of a machine with `load` added.
     #[inline]
-    fn fine(&self, machine: Pressure, load: f32) -> f32 {
+    fn penalty(&self, machine: Pressure, load: f32) -> f32 {
         let excess = machine.excess + load;
         machine.penalty * if excess > 0.0 { excess + self.surcharge } else { 0.0 }
     }
@@ -121,6 +121,6 @@ impl Chain {
     /// What adding `load` does to the penalty of a machine.
     #[inline]
     fn extra(&self, machine: Pressure, load: f32) -> f32 {
-        self.fine(machine, load) - self.fine(machine, 0.0)
+        self.penalty(machine, load) - self.penalty(machine, 0.0)
     }
 }

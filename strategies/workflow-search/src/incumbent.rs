@@ -5,7 +5,7 @@ use formic_core::prelude::*;
 use formic_planners::{Cpop, Dls, Heft, Peft};
 
 use crate::graph::Graph;
-use crate::mapping::{self, Mapping};
+use crate::mapping;
 use crate::refine::{Evaluator, Solution};
 
 /// The steps that booking and replaying cost, for each task, edge and resource, and for each flow.
@@ -17,7 +17,7 @@ const MOST_STANDING_FLOWS: usize = 768;
 const CLOSE_ENOUGH: f64 = 1e-6;
 
 /// Makespans count from the start of the round, and over the round's own tasks.
-pub struct Judge<'s, 'a> {
+pub struct Incumbent<'s, 'a> {
     /// The round's schedule, with nothing booked.
     pub empty: &'s Schedule<'a>,
     pub graph: &'s Graph,
@@ -30,7 +30,7 @@ pub struct Judge<'s, 'a> {
     bound_s: f64,
 }
 
-impl<'s, 'a> Judge<'s, 'a> {
+impl<'s, 'a> Incumbent<'s, 'a> {
     /// Begins with the best of the list rules.
     pub fn new(empty: &'s Schedule<'a>, graph: &'s Graph, round: &Round) -> Self {
         let least_s = |task| {
@@ -41,43 +41,34 @@ impl<'s, 'a> Judge<'s, 'a> {
         let tasks = graph.tasks.iter().copied().chain(empty.standing().iter().map(|booking| booking.task));
         let sizes = tasks.map(|task| STEPS[0] + STEPS[1] * round.parents(task).len());
         let steps = (sizes.sum::<usize>() + STEPS[2] * round.resource_count()) as u64;
-        let mut judge =
+        let mut incumbent =
             Self { empty, graph, steps, now_s, replay, best: empty.clone(), best_s: f64::INFINITY, bound_s };
         for plan in [Heft::plan, Cpop::plan, Peft::plan, Dls::plan] {
-            if judge.best_s > bound_s {
+            if incumbent.best_s > bound_s {
                 let mut schedule = empty.clone();
                 plan(&mut schedule);
-                judge.consider(schedule);
+                incumbent.consider(schedule);
             }
         }
-        judge
+        incumbent
     }
 
-    /// Keeps `schedule` if it is the shortest so far. Gives its makespan, and the times of its tasks.
-    pub fn consider(&mut self, schedule: Schedule<'a>) -> (f64, PerTask<Forecast>) {
+    /// Keeps `schedule` if it is the shortest so far. Gives the times of its tasks.
+    pub fn consider(&mut self, schedule: Schedule<'a>) -> PerTask<Forecast> {
         let times = self.replay.times(&schedule);
         let makespan_s = times.values().iter().map(|times| times.finish_s - self.now_s).fold(0.0, f64::max);
         if makespan_s < self.best_s || self.best.bookings().is_empty() {
             (self.best, self.best_s) = (schedule, makespan_s);
         }
-        (makespan_s, times)
-    }
-
-    /// The same for a `mapping`.
-    pub fn consider_mapping(&mut self, mapping: &Mapping) -> (f64, PerTask<Forecast>) {
-        // A schedule's gaps are not where a run's are if transfers meet, but only gaps lead past standing placements.
-        let fills_gaps = !self.replay.may_differ() || !self.empty.standing().is_empty();
-        self.consider(mapping::book(self.empty, mapping, fills_gaps))
-    }
-
-    pub fn into_best(self) -> Schedule<'a> {
-        self.best
+        times
     }
 }
 
-impl Evaluator for Judge<'_, '_> {
+impl Evaluator for Incumbent<'_, '_> {
     fn evaluate(&mut self, solution: &mut Solution) -> u64 {
-        let (_, times) = self.consider_mapping(&solution.mapping(self.graph));
+        // A schedule's gaps are not where a run's are if transfers meet, but only gaps lead past standing placements.
+        let fills_gaps = !self.replay.may_differ() || !self.empty.standing().is_empty();
+        let times = self.consider(mapping::book(self.empty, &solution.mapping(self.graph), fills_gaps));
         for (own, real) in solution.times.iter_mut().zip(times.values()) {
             *own = Forecast { start_s: real.start_s - self.now_s, finish_s: real.finish_s - self.now_s };
         }
