@@ -15,7 +15,7 @@ pub const EXPERIMENT: &str = "experiment.yaml";
 pub const OUT: &str = "out";
 
 pub struct Bench {
-    formic: PathBuf,
+    pub formic: PathBuf,
     folder: TempDir,
     only: Vec<String>,
     pub repeats: u32,

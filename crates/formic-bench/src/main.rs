@@ -52,7 +52,7 @@ fn main() -> Result<ExitCode> {
     };
     let mut bench = Bench::new(formic, arguments.only, arguments.repeats)?;
     if arguments.survey {
-        survey::run(&mut bench)?;
+        survey::run(&bench)?;
     } else {
         targets::run(&mut bench)?;
         corners::run(&mut bench)?;

@@ -1,5 +1,6 @@
 //! What one process costs.
 
+use std::fmt;
 use std::io::Read;
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -16,6 +17,21 @@ pub struct Cost {
     pub stdout: String,
 }
 
+/// The error of a program that did not succeed.
+#[derive(Debug)]
+pub struct Failure {
+    command: String,
+    pub code: Option<i32>,
+    pub stderr: String,
+    pub cpu_s: f64,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} failed:\n{}", self.command, self.stderr)
+    }
+}
+
 /// Runs a program to its end, which must be a success.
 pub fn measure(command: &mut Command) -> Result<Cost> {
     let mut errors = tempfile::NamedTempFile::new()?;
@@ -27,8 +43,11 @@ pub fn measure(command: &mut Command) -> Result<Cost> {
     let wall_s = began.elapsed().as_secs_f64();
     let mut stderr = String::new();
     errors.read_to_string(&mut stderr)?;
-    ensure!(ended.status.success(), "{command:?} failed:\n{stderr}");
     let cpu_s = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
+    ensure!(
+        ended.status.success(),
+        Failure { command: format!("{command:?}"), code: ended.status.code(), stderr, cpu_s }
+    );
     Ok(Cost { cpu_s, wall_s, peak_mb: ended.rusage.maxrss as f64 / 1e6, stdout })
 }
 

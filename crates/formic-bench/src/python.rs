@@ -13,11 +13,11 @@ const MCT: &str = "Python: reference workload, `mct` written in Python";
 const SIMPY: &str = "Python: SimPy on the reference workload, `mct`";
 const RUN: &str = "Python: `formic.run` on the reference workload, against the command";
 
-fn script(name: &str) -> String {
+pub fn script(name: &str) -> String {
     format!("{}/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-fn can_import(module: &str) -> bool {
+pub fn can_import(module: &str) -> bool {
     let is_there = measure(Command::new("python3").args(["-c", &format!("import {module}")])).is_ok();
     if !is_there {
         eprintln!("Skipped a row for Python: `python3` cannot import {module}.");

@@ -1,101 +1,160 @@
-//! Every component, reader and writer at two sizes, to show any whose cost grows too fast.
+//! Every component, reader and verb at two sizes, to show any whose cost grows too fast.
+
+mod cases;
+mod files;
+
+use std::ffi::OsStr;
+use std::process::Command;
 
 use anyhow::Result;
-use formic::core::Kind;
-use formic::core::registry::catalogue;
 
-use crate::bench::Bench;
-use crate::inputs::{self, LOG_CORES, experiment, generated_resources, generated_tasks, plain};
+use self::cases::Case;
+use crate::bench::{Bench, EXPERIMENT, OUT};
+use crate::measure::{Failure, least_of, measure};
+use crate::python::{can_import, script};
 
-const SIZES: [usize; 2] = [10_000, 100_000];
-/// Work that takes this long at the small size grows with its square, and would take minutes at the large.
-const TOO_SLOW_P: f64 = 1.0;
+/// A row goes up through these, and shows the last two that it reaches.
+const SIZES: [usize; 4] = [100, 1000, 10_000, 100_000];
+/// Work that takes this long is not tried at a larger size, once there are two to compare.
+const ENOUGH_P: f64 = 0.5;
+/// A process is stopped after this much CPU time, which is more than [`STEEP`] times [`ENOUGH_P`].
+const LIMIT_P: f64 = 10.0;
+/// The library and Python are timed at the largest size at which the command takes less than this.
+const QUICK_P: f64 = 1.0;
+/// Growth above this is marked.
+const STEEP: f64 = 15.0;
 
-/// A state of the grid in which each component is timed.
-struct Condition {
-    name: &'static str,
-    gap_s: f64,
-    resource_fields: &'static str,
-    task_fields: &'static str,
-    scheduler: &'static str,
+/// How a job ended.
+enum Timing {
+    Took(f64),
+    Stopped(f64),
+    /// With the first line of the error.
+    Failed(String),
 }
 
-const CALM: Condition =
-    Condition { name: "calm", gap_s: 0.107, resource_fields: "", task_fields: "", scheduler: "" };
-const CONDITIONS: [Condition; 4] = [
-    CALM,
-    Condition { name: "overload", gap_s: 0.01, task_fields: "estimate_mi: 6000", ..CALM },
-    Condition {
-        name: "backlog",
-        gap_s: 0.01,
-        task_fields: "priority: {uniform: [0, 9]}, deadline_s: {uniform: [10, 99]}, user: {uniform: 50}",
-        scheduler: "scheduler: {backlog: 2}",
-        ..CALM
-    },
-    Condition {
-        name: "faults",
-        resource_fields: "mtbf_s: 90, mttr_s: 10, task_failure_probability: 0.1",
-        ..CALM
-    },
-];
+struct Survey<'a> {
+    bench: &'a Bench,
+    has_python: bool,
+    /// The growth and the row of each case that is marked.
+    steep: Vec<(f64, String)>,
+}
 
-pub fn run(bench: &mut Bench) -> Result<()> {
+pub fn run(bench: &Bench) -> Result<()> {
+    const HEADER: &str = "| Work | Size | At a tenth | At that size | Growth | Library | Python |\n\
+                          | --- | --- | --- | --- | --- | --- | --- |";
+    let mut survey = Survey { bench, has_python: can_import("formic._native"), steep: Vec::new() };
     println!(
-        "| Work | {} tasks | {} tasks | Growth | Library |\n| --- | --- | --- | --- | --- |",
-        SIZES[0], SIZES[1]
+        "The library and Python are against the command, at the largest size under {QUICK_P} P.\n\n{HEADER}"
     );
-    for entry in catalogue()? {
-        for condition in &CONDITIONS {
-            let pipeline = match entry.kind {
-                Kind::Allocation => plain(entry.name),
-                kind => format!("{kind}: {}, allocation: mct", entry.name),
-            };
-            row(bench, &format!("`{}`, {}", entry.name, condition.name), &[], |size| {
-                let tasks = generated_tasks(size, condition.gap_s, condition.task_fields);
-                Ok(experiment(
-                    &generated_resources(100, condition.resource_fields),
-                    &tasks,
-                    &pipeline,
-                    condition.scheduler,
-                ))
-            })?;
+    for case in cases::all()? {
+        if bench.wants(&case.name) && (survey.has_python || !case.needs_plugins) {
+            println!("{}", survey.row(&case)?);
         }
     }
-    for format in ["swf", "sacct", "batsim"] {
-        row(bench, &format!("reading `{format}`"), &[], |size| {
-            inputs::log(&bench.path(format!("log.{format}")), size)?;
-            let workload = format!("{{type: {format}, path: log.{format}}}");
-            Ok(experiment(&format!("{{cores: {LOG_CORES}}}"), &workload, &plain("fcfs"), ""))
-        })?;
-    }
-    row(bench, "reading `etc`", &[], |size| {
-        inputs::matrix(&bench.path("matrix.txt"), size, 16)?;
-        Ok(experiment("", "{type: etc, path: matrix.txt}", &plain("mct"), ""))
-    })?;
-    for options in [&[][..], &["--tasks"], &["--batsim"], &["--audit"]] {
-        row(bench, format!("reading `csv` {}", options.concat()).trim_end(), options, |size| {
-            inputs::grid(&bench.path("grid"), size / 100, size)?;
-            Ok(experiment("{file: grid/resources.csv}", "{type: csv, path: grid/tasks.csv}", "", ""))
-        })?;
-    }
+    survey.steep.sort_by(|a, b| b.0.total_cmp(&a.0));
+    println!("\nThese grow more than {STEEP} times, the worst first.\n\n{HEADER}");
+    survey.steep.iter().for_each(|(_, row)| println!("{row}"));
     Ok(())
 }
 
-fn row(
-    bench: &Bench,
-    name: &str,
-    options: &[&str],
-    experiment: impl Fn(usize) -> Result<String>,
-) -> Result<()> {
-    if bench.wants(name) {
-        let small = bench.in_p(&bench.run(&experiment(SIZES[0])?, options)?);
-        if small > TOO_SLOW_P {
-            println!("| {name} | {small:.2} P | not run | | |");
-            return Ok(());
+impl Survey<'_> {
+    fn row(&mut self, case: &Case) -> Result<String> {
+        let (mut times, mut is_stopped, mut error) = (Vec::new(), false, String::new());
+        for size in SIZES {
+            match self.command(case, size)? {
+                Timing::Took(p) => times.push((size, p)),
+                Timing::Stopped(p) => {
+                    is_stopped = true;
+                    times.push((size, p));
+                }
+                // A small size may be refused for being small, as a log of under two weeks is.
+                Timing::Failed(message) => {
+                    error = message;
+                    times.clear();
+                }
+            }
+            if is_stopped || matches!(times[..], [.., _, (_, p)] if p > ENOUGH_P) {
+                break;
+            }
         }
-        let text = experiment(SIZES[1])?;
-        let (large, library) = (bench.in_p(&bench.run(&text, options)?), bench.in_p(&bench.library(&text)?));
-        println!("| {name} | {small:.2} P | {large:.2} P | {:.1} x | {library:.2} P |", large / small);
+        let (name, over) = (&case.name, if is_stopped { "over " } else { "" });
+        let (small, size, large) = match times[..] {
+            [] => return Ok(format!("| {name} | | | {error} | | | |")),
+            [(size, p)] => return Ok(format!("| {name} | {size} | | {over}{p:.2} P | | | |")),
+            [.., (_, small), (size, large)] => (small, size, large),
+        };
+        let others = match times.iter().rfind(|(_, p)| *p < QUICK_P) {
+            Some(&(size, p)) if case.calls.is_empty() && !case.needs_plugins => self.others(case, size, p)?,
+            _ => "|".into(),
+        };
+        let growth = large / small;
+        let mark = if growth > STEEP { "**" } else { "" };
+        let row = format!(
+            "| {name} | {size} | {small:.2} P | {over}{large:.2} P | {mark}{over}{growth:.1} x{mark} | {others} |"
+        );
+        if growth > STEEP {
+            self.steep.push((growth, row.clone()));
+        }
+        Ok(row)
     }
-    Ok(())
+
+    fn command(&self, case: &Case, size: usize) -> Result<Timing> {
+        let [mct, components] = ["python/mct.py", "python/components.py"].map(script);
+        let (program, leading): (&OsStr, &[&str]) = if case.needs_plugins {
+            ("python3".as_ref(), &["-m", "formic", "--plugin", &mct, "--plugin", &components])
+        } else {
+            (self.bench.formic.as_ref(), &[])
+        };
+        let plain = [format!("run {EXPERIMENT} --threads 1 --out {OUT}")];
+        let calls = if case.calls.is_empty() { &plain } else { &case.calls[..] };
+        let calls = calls.iter().map(|call| leading.iter().copied().chain(call.split(' ')).collect());
+        self.time(&(case.make)(&self.bench.path(""), size)?, program, &calls.collect::<Vec<_>>())
+    }
+
+    /// The cells of the library and of Python, against the command's `p`. Python's includes its start.
+    fn others(&self, case: &Case, size: usize, p: f64) -> Result<String> {
+        let text = (case.make)(&self.bench.path(""), size)?;
+        let cell = |program: &OsStr, arguments| -> Result<String> {
+            Ok(match self.time(&text, program, &[arguments])? {
+                Timing::Took(other) => format!("{:.1} x", other / p),
+                Timing::Stopped(other) => format!("over {:.1} x", other / p),
+                Timing::Failed(message) => message,
+            })
+        };
+        let library = cell(std::env::current_exe()?.as_ref(), vec!["--library", EXPERIMENT])?;
+        let run = script("python/run.py");
+        let python = self.has_python.then(|| cell("python3".as_ref(), vec![&run, EXPERIMENT, OUT]));
+        Ok(format!("{library} | {}", python.transpose()?.unwrap_or_default()))
+    }
+
+    /// Makes each of the calls, and times the last.
+    fn time(&self, experiment: &str, program: &OsStr, calls: &[Vec<&str>]) -> Result<Timing> {
+        let (bench, p_s) = (self.bench, self.bench.peer.cpu_s);
+        let limit_s = (LIMIT_P * p_s).ceil();
+        let limited = format!(r#"ulimit -t {limit_s} && exec "$0" "$@""#);
+        let cost = least_of(bench.repeats, || {
+            bench.prepare(experiment)?;
+            let costs = calls.iter().map(|call| {
+                measure(
+                    Command::new("sh")
+                        .args(["-c", &limited])
+                        .arg(program)
+                        .args(call)
+                        .current_dir(bench.path("")),
+                )
+            });
+            Ok(costs.collect::<Result<Vec<_>>>()?.remove(calls.len() - 1))
+        });
+        Ok(match cost.map_err(anyhow::Error::downcast::<Failure>) {
+            Ok(cost) => Timing::Took(bench.in_p(&cost)),
+            Err(Ok(failure)) if failure.cpu_s > 0.9 * limit_s => Timing::Stopped(limit_s / p_s),
+            Err(Ok(Failure { stderr, code, .. })) => {
+                let line =
+                    stderr.lines().find_map(|line| line.strip_prefix("error: ")).or(stderr.lines().last());
+                let word = if code == Some(2) { "refused" } else { "failed" };
+                Timing::Failed(format!("{word}: {}", line.unwrap_or_default()))
+            }
+            Err(Err(error)) => return Err(error),
+        })
+    }
 }
