@@ -1,6 +1,7 @@
 //! The results of an experiment in memory, and their statistics.
 
 mod groups;
+mod pairs;
 mod rank_tests;
 mod ranks;
 mod results;
@@ -12,6 +13,7 @@ mod text;
 mod variants;
 
 pub use groups::PooledGroup;
+pub use pairs::MAX_FULLY_PAIRED;
 pub use ranks::{InstanceGroup, PairTest, Rank, Ranking};
 pub(crate) use results::read_scenarios;
 pub use results::{

@@ -9,9 +9,8 @@ use itertools::Itertools;
 use pxfm::f_log as log;
 use serde_json::Value;
 
+use super::pairs::{Pairs, holm};
 use super::rank_tests::{friedman, ranks, wilcoxon};
-use super::sample::MAX_FULLY_PAIRED;
-use super::stats::holm;
 use super::{Flag, Results, SIGNIFICANCE, ScenarioRuns, nearly_equal};
 use crate::file::Evaluation;
 use crate::folder::CsvWriter;
@@ -70,7 +69,7 @@ pub struct PairTest {
     pub b: usize,
     /// Absent if they are equal in every instance.
     pub p_value: Option<f64>,
-    /// The same after Holm's correction over the ranking's tested pairs.
+    /// The same after Holm's correction over the ranking's pairs.
     pub p_holm: Option<f64>,
 }
 
@@ -126,10 +125,7 @@ impl Results {
                 ranks.number(rank.mean_rank).number(rank.mean_ratio).count(rank.wins);
                 ranks.number(ranking.friedman_p).end_row()?;
             }
-            let best = ranking.ranks.iter().min_by(|a, b| a.mean_rank.total_cmp(&b.mean_rank));
-            let best = best.map(|rank| rank.pipeline).filter(|_| ranking.ranks.len() > MAX_FULLY_PAIRED);
-            let is_listed = |test: &PairTest| best.is_none_or(|best| test.a == best || test.b == best);
-            for test in ranking.tests().into_iter().filter(is_listed) {
+            for test in ranking.tests() {
                 tests.text(&group.label).text(metric.name()).text(name(test.a)).text(name(test.b));
                 tests.number(test.p_value).number(test.p_holm).end_row()?;
             }
@@ -196,7 +192,19 @@ fn without_rounding(mut scores: Vec<f64>) -> Vec<f64> {
 }
 
 impl Ranking {
-    /// Every pair of pipelines, tested on the logarithms of their means; on the means if any is not above 0.
+    fn pairs(&self) -> Pairs {
+        let by_mean_rank =
+            |&a: &usize, &b: &usize| self.ranks[a].mean_rank.total_cmp(&self.ranks[b].mean_rank);
+        Pairs::of(self.ranks.len(), || (0..self.ranks.len()).sorted_by(by_mean_rank).collect())
+    }
+
+    /// How many pairs [`tests`](Self::tests) leaves out, which still count in its correction.
+    pub fn untested_pairs(&self) -> usize {
+        self.pairs().untested
+    }
+
+    /// Every pair of pipelines, tested on the logarithms of their means; on the means if any is not above 0. Of more
+    /// than [`MAX_FULLY_PAIRED`](super::MAX_FULLY_PAIRED), each is paired only with the first of the best mean rank.
     pub fn tests(&self) -> Vec<PairTest> {
         let test = |(a, b): (usize, usize)| {
             let mut finite =
@@ -210,8 +218,9 @@ impl Ranking {
             let p_value = wilcoxon(&self.scores.iter().map(difference).collect_vec());
             PairTest { a: self.ranks[a].pipeline, b: self.ranks[b].pipeline, p_value, p_holm: None }
         };
-        let tests = (0..self.ranks.len()).tuple_combinations().map(test).collect_vec();
-        let corrected = holm(&tests.iter().map(|test| test.p_value).collect_vec());
+        let Pairs { tested, untested } = self.pairs();
+        let tests = tested.into_iter().map(test).collect_vec();
+        let corrected = holm(&tests.iter().map(|test| test.p_value).collect_vec(), untested);
         tests.into_iter().zip(corrected).map(|(test, p_holm)| PairTest { p_holm, ..test }).collect()
     }
 }

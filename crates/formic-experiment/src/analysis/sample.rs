@@ -5,14 +5,11 @@ use std::borrow::Cow;
 use formic_engine::{Goal, Metric};
 use itertools::Itertools;
 
-use super::stats::holm;
+use super::pairs::{Pairs, holm};
 use super::{Difference, Estimate, Results, RunRow, SIGNIFICANCE, ScenarioInfo, nearly_equal};
 
 /// A pipeline stays ranked although it trails the best by up to this share of the tasks.
 const TOLERATED_SHORTFALL: f64 = 0.001;
-
-/// With more pipelines than this, the tables of pairs keep only those with the best, or they would take gigabytes.
-pub(super) const MAX_FULLY_PAIRED: usize = 100;
 
 /// Whether completing `shortfall` fewer of these `tasks` than another makes a pipeline's means misleading.
 pub(crate) fn trails(shortfall: f64, tasks: f64) -> bool {
@@ -45,7 +42,7 @@ pub struct Comparison {
     pub b: usize,
     /// `a - b`.
     pub difference: Difference,
-    /// The p-value after Holm's correction over the scenario's tested pairs.
+    /// The p-value after Holm's correction over the scenario's pairs.
     pub p_holm: Option<f64>,
 }
 
@@ -155,26 +152,20 @@ impl<'a> ScenarioRuns<'a> {
         means
     }
 
-    /// Those of the [`comparisons`](Self::comparisons) that `comparisons.csv` has. They are corrected for all pairs
-    /// even if few are kept, since the best was picked by these very figures.
-    pub(super) fn listed_comparisons(&self, metric: Metric) -> Vec<Comparison> {
-        if self.runs.len() <= MAX_FULLY_PAIRED {
-            return self.comparisons(metric);
-        }
-        let Some(&(best, _)) = self.ranking(metric, &self.flags()).first() else { return Vec::new() };
-        self.comparisons(metric).into_iter().filter(|pair| pair.a == best || pair.b == best).collect()
-    }
-
-    /// Every pair of pipelines compared on `metric`, in pipeline order.
+    /// Every pair of pipelines compared on `metric`, in pipeline order; of more than
+    /// [`MAX_FULLY_PAIRED`](super::MAX_FULLY_PAIRED), each with the first of the [`ranking`](Self::ranking).
     pub fn comparisons(&self, metric: Metric) -> Vec<Comparison> {
+        let ranked =
+            || self.ranking(metric, &self.flags()).into_iter().map(|(pipeline, _)| pipeline).collect();
+        let Pairs { tested, untested } = Pairs::of(self.runs.len(), ranked);
         let mut values = Vec::new();
         let compare = |(a, b)| {
             values.clear();
             values.extend(self.paired(a, b, metric));
             Comparison { a, b, difference: Difference::of(&values), p_holm: None }
         };
-        let pairs = self.pipelines().tuple_combinations().map(compare).collect_vec();
-        let corrected = holm(&pairs.iter().map(|pair| pair.difference.p_value).collect_vec());
+        let pairs = tested.into_iter().map(compare).collect_vec();
+        let corrected = holm(&pairs.iter().map(|pair| pair.difference.p_value).collect_vec(), untested);
         pairs.into_iter().zip(corrected).map(|(pair, p_holm)| Comparison { p_holm, ..pair }).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Means with intervals, the paired t-test and Holm's correction.
+//! Means with intervals, and the paired t-test.
 
 use super::student::{critical_value, two_sided_p};
 
@@ -90,19 +90,6 @@ impl Difference {
     }
 }
 
-/// Holm's step-down correction. An absent p-value is no test, and does not count against the others.
-pub(super) fn holm(p_values: &[Option<f64>]) -> Vec<Option<f64>> {
-    let mut tests: Vec<_> = p_values.iter().enumerate().filter_map(|(index, &p)| Some((p?, index))).collect();
-    tests.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut corrected = vec![None; p_values.len()];
-    let mut highest: f64 = 0.0;
-    for (rank, &(p, index)) in tests.iter().enumerate() {
-        highest = highest.max(p * (tests.len() - rank) as f64);
-        corrected[index] = Some(highest.min(1.0));
-    }
-    corrected
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -150,12 +137,5 @@ mod tests {
             assert!(difference.mean.is_some());
             assert_eq!((difference.interval, difference.p_value), (None, None), "{pairs:?}");
         }
-    }
-
-    #[test]
-    fn holm_steps_down_never_falls_and_skips_absent_tests() {
-        let corrected = holm(&[Some(0.04), None, Some(0.01), Some(0.03), Some(0.625)]);
-        assert_eq!(corrected, [Some(0.09), None, Some(0.04), Some(0.09), Some(0.625)]);
-        assert_eq!(holm(&[Some(0.7), Some(0.6)]), [Some(1.0); 2]);
     }
 }

@@ -103,13 +103,13 @@ impl Results {
     }
 
     /// A row for each metric and pair of pipelines, in each set of runs that is [`compared`](Self::compared).
-    /// Of over 100 pipelines, only the pairs with the best one have rows.
+    /// Of over [`MAX_FULLY_PAIRED`](super::MAX_FULLY_PAIRED) pipelines, only the pairs with the best one have rows.
     pub fn comparisons(&self) -> impl Iterator<Item = ComparisonRow<'_>> {
         let metrics = self.metrics();
         self.compared().into_iter().flat_map(move |runs| {
             let completeness = completeness(&runs);
             metrics.clone().into_iter().flat_map(move |metric| {
-                let rows = runs.listed_comparisons(metric).into_iter().map(|pair| {
+                let rows = runs.comparisons(metric).into_iter().map(|pair| {
                     let (ci_low, ci_high) = pair.difference.interval.unzip();
                     let ((a_ranked, a_lost_share), (b_ranked, b_lost_share)) =
                         (completeness[pair.a], completeness[pair.b]);

@@ -122,7 +122,10 @@ impl<'a> Standings<'a> {
         words.extend(self.ranking.friedman_p.map(|p| format!(" (Friedman's p: {})", p_value(p))));
         words += ".";
         // The least p-value is that of winning every instance.
-        if libm::ldexp(tested as f64, 1 - self.ranking.instances.min(1000) as i32) >= SIGNIFICANCE
+        if libm::ldexp(
+            (tested + self.ranking.untested_pairs()) as f64,
+            1 - self.ranking.instances.min(1000) as i32,
+        ) >= SIGNIFICANCE
             && !self.tests.iter().any(PairTest::is_significant)
         {
             return words + " There are too few instances to tell any pair apart.";

@@ -40,7 +40,7 @@ struct Lead {
     leaders: Vec<usize>,
     /// The other pipelines without a flag, best first, with their means.
     rivals: Vec<(usize, f64, Evidence)>,
-    /// The pairs of rivals.
+    /// The pairs of rivals that were tested.
     other_pairs: Vec<Comparison>,
 }
 

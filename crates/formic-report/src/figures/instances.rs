@@ -1,7 +1,7 @@
 //! Figures across instances: mean ranks, and performance profiles.
 
 use formic_engine::Goal;
-use formic_experiment::analysis::Rank;
+use formic_experiment::analysis::{MAX_FULLY_PAIRED, Rank};
 use itertools::Itertools;
 
 use super::choice;
@@ -43,7 +43,10 @@ fn alike(standings: &Standings, ranks: &[Rank]) -> Vec<(usize, usize)> {
 fn mean_ranks(standings: &Standings) -> Plot {
     let (metric, count) = (standings.metric, standings.ranking.ranks.len() as f64);
     let (ranks, middle) = choice::rows(standings.ranking.ranks.clone());
-    let (stretches, gap) = (alike(standings, &ranks), 0.035 * (count - 1.0));
+    // A bar speaks for every pair that it joins.
+    let has_all_pairs = standings.ranking.ranks.len() <= MAX_FULLY_PAIRED;
+    let stretches = if has_all_pairs { alike(standings, &ranks) } else { Vec::new() };
+    let gap = 0.035 * (count - 1.0);
     let quantity = Quantity::of_key(metric.name()).without_unit();
     let label = format!("{quantity}: mean rank, where 1 is the {}", first(metric));
     let mut x = Axis::linear(label, [1.0 - gap * (stretches.len() + 1) as f64, count]);
@@ -63,6 +66,7 @@ fn mean_ranks(standings: &Standings) -> Plot {
     let instances = standings.ranking.instances;
     let tests = "Wilcoxon's test at 5%, with Holm's correction";
     let key = match stretches.is_empty() {
+        _ if !has_all_pairs => Key::note("Each pipeline is tested only against the first, in rank_tests.csv"),
         true => Key::note(format!("All neighbours differ significantly ({tests})")),
         false => Key::line(bar, format!("Joins pipelines that cannot be told apart ({tests})")),
     };

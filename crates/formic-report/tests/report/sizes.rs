@@ -101,21 +101,39 @@ fn a_damaged_digest_costs_only_its_own_figures_and_is_named() {
     assert_says(&assert_fits(&results), &["damaged digests in journal.jsonl: 1.", "figures/ranking.svg"]);
 }
 
-#[test]
-fn over_a_hundred_pipelines_keep_only_their_pairs_with_the_best() {
-    let of = |count: usize| {
-        // The pipeline `p7` is the quickest.
-        let makespans =
-            Vec::from_iter((0..count).map(|p| [3.0, 5.0, 4.0].map(|x| x * (1 + p.abs_diff(7)) as f64)));
-        let names = Vec::from_iter((0..count).map(|p| format!("p{p}")));
-        results(&Vec::from_iter(names.iter().zip(&makespans).map(|(name, own)| (name.as_str(), &own[..]))))
-    };
-    assert_eq!(of(100).comparisons().filter(|row| row.metric == "makespan_s").count(), 4950);
+/// The makespans of `count` pipelines in three replications or instances. The pipeline `p7` is the quickest.
+fn with_many<T>(count: usize, make: impl FnOnce(&[(&str, &[f64])]) -> T) -> T {
+    let makespans = |p: usize| [300.0, 301.0, 302.0].map(|x| x * (1 + p.abs_diff(7)) as f64);
+    let pipelines = Vec::from_iter((0..count).map(|p| (format!("p{p}"), makespans(p))));
+    make(&Vec::from_iter(pipelines.iter().map(|(name, own)| (name.as_str(), &own[..]))))
+}
 
-    let many = of(101);
+#[test]
+fn over_a_hundred_pipelines_are_each_tested_against_the_best() {
+    let hundred = with_many(100, results);
+    assert_eq!(hundred.comparisons().filter(|row| row.metric == "makespan_s").count(), 4950);
+    assert_says(&words(&hundred), &["Among the rest"]);
+
+    let many = with_many(101, results);
     let rows = Vec::from_iter(many.comparisons().filter(|row| row.metric == "makespan_s"));
     assert!(rows.len() == 100 && rows.iter().all(|row| row.a == "p7" || row.b == "p7"));
-    let all = many.by_scenario()[0].comparisons(formic_engine::Metric::Makespan);
-    let first = all.iter().find(|pair| (pair.a, pair.b) == (0, 7)).unwrap();
-    assert_eq!((rows[0].mean_difference, rows[0].p_holm), (Some(28.0), first.p_holm));
+    assert_eq!(rows[0].mean_difference, Some(7.0 * 301.0));
+    // Every t is 301 √3, on two degrees of freedom, and there are 5050 pairs.
+    let p = 1.0 - (271_803.0_f64 / 271_805.0).sqrt();
+    assert!(rows.iter().all(|row| (row.p_holm.unwrap() / (5050.0 * p) - 1.0).abs() < 1e-6));
+    assert_says(&words(&many), &["p7 has the best mean. Significantly worse: p6"]);
+    assert!(!words(&many).contains("Among the rest"));
+}
+
+#[test]
+fn over_a_hundred_pipelines_are_tested_against_the_best_across_instances_too() {
+    let mut many = Results { swept_paths: vec!["workload".to_owned()], ..Results::default() };
+    for instance in 0..20 {
+        with_many(101, |pipelines| add_scenario(&mut many, vec![json!(instance)], pipelines));
+    }
+    let tests = many.instance_groups()[0].ranking(formic_engine::Metric::Makespan).unwrap().tests();
+    assert!(tests.len() == 100 && tests.iter().all(|test| test.a == 7 || test.b == 7));
+    assert!(tests.iter().all(|test| test.p_holm == test.p_value.map(|p| 5050.0 * p)));
+    let page = assert_fits(&many);
+    assert!(page.contains("against the first, in rank_tests.csv") && !page.contains("cannot be told apart"));
 }
