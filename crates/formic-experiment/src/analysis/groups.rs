@@ -6,8 +6,7 @@ use std::io::{self, Write};
 use formic_engine::{Breakdown, Metric, Waits};
 use itertools::Itertools;
 
-use super::{Estimate, Results, RunRow, ScenarioRuns};
-use crate::folder::CsvWriter;
+use super::{CsvWriter, Estimate, Results, RunRow, ScenarioRuns};
 
 /// One group of a breakdown, with the tasks of all replications together.
 #[derive(Clone, Debug)]

@@ -1,5 +1,6 @@
 //! The results of an experiment in memory, and their statistics.
 
+mod cells;
 mod groups;
 mod pairs;
 mod rank_tests;
@@ -12,6 +13,7 @@ mod tables;
 mod text;
 mod variants;
 
+pub(crate) use cells::CsvWriter;
 pub use groups::PooledGroup;
 pub use pairs::MAX_FULLY_PAIRED;
 pub use ranks::{InstanceGroup, PairTest, Rank, Ranking};

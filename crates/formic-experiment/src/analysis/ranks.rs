@@ -11,9 +11,8 @@ use serde_json::Value;
 
 use super::pairs::{Pairs, holm};
 use super::rank_tests::{friedman, ranks, wilcoxon};
-use super::{Flag, Results, SIGNIFICANCE, ScenarioRuns, nearly_equal};
+use super::{CsvWriter, Flag, Results, SIGNIFICANCE, ScenarioRuns, nearly_equal};
 use crate::file::Evaluation;
-use crate::folder::CsvWriter;
 
 /// The scenarios that differ only in the file's `instances`.
 #[derive(Clone, Debug)]

@@ -7,8 +7,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Results, ScenarioInfo, ScenarioRuns};
-use crate::folder::CsvWriter;
+use super::{CsvWriter, Results, ScenarioInfo, ScenarioRuns};
 
 /// One pipeline's mean of one metric in one scenario.
 #[derive(Clone, Debug, PartialEq, Serialize)]

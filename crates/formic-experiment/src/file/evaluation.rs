@@ -13,7 +13,7 @@ use super::sweep::Sweep;
 use super::sweep::path::{comparable, targets};
 
 /// The swept paths that are instances, unless the file names others.
-pub const DEFAULT_INSTANCES: [&str; 2] = ["workload", "workload.path"];
+const DEFAULT_INSTANCES: [&str; 2] = ["workload", "workload.path"];
 const MAX_HEADLINE_METRICS: usize = 16;
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]

@@ -5,7 +5,7 @@ use formic_core::{Grid, ResourceId, Task, TaskId};
 use formic_messages::{counted, quoted, spelling};
 use rustc_hash::FxHashMap;
 
-use super::offers::Offers;
+use super::resource_tree::ResourceTree;
 
 /// A warning for the tasks without a match, and one for the resources without one, if there are any.
 pub fn warnings(instance: &Instance) -> Vec<String> {
@@ -52,8 +52,8 @@ enum Group {
     /// No task has asked for them yet.
     Listed(Vec<ResourceId>),
     Indexed {
-        all: Offers,
-        unused: Offers,
+        all: ResourceTree,
+        unused: ResourceTree,
     },
 }
 
@@ -93,7 +93,7 @@ impl<'a> Search<'a> {
         }
         let Some(group) = groups.get_mut(&(task.class, task.key)) else { return false };
         if let Group::Listed(resources) = group {
-            let all = Offers::new(grid, std::mem::take(resources));
+            let all = ResourceTree::new(grid, std::mem::take(resources));
             *group = Group::Indexed { unused: all.clone(), all };
         }
         let Group::Indexed { all, unused } = group else { unreachable!("it has just been indexed") };

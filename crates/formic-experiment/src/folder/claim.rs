@@ -7,9 +7,9 @@ use serde::de::IgnoredAny;
 
 use super::growth::Carried;
 use super::manifest::{MANIFEST, ManifestState};
+use super::names::is_run_file;
 use super::record::JOURNAL;
 use super::{Error, Export, Manifest, disk, journal};
-use crate::run::is_run_file;
 
 /// What formic has written to a folder before.
 #[derive(Default)]

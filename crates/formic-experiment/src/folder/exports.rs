@@ -8,9 +8,9 @@ use formic_core::host::Series;
 use formic_core::model::{Instance, JobEnd};
 use formic_engine::{Run, TaskState};
 
-use super::cells::CsvWriter;
 use super::cores::PlatformCores;
 use super::timeline;
+use crate::analysis::CsvWriter;
 
 /// A file to write for each run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

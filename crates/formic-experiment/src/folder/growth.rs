@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use super::disk::LockedFolder;
-use super::{Error, Manifest, Records, RunKey, RunRecord, journal, load};
-use crate::run::RunNames;
+use super::{Error, Manifest, Records, RunKey, RunNames, RunRecord, journal, load};
 
 /// The finished runs of a folder, all of which have a place in another experiment.
 pub(super) struct Carried {

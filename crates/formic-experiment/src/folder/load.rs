@@ -16,13 +16,11 @@ pub fn load(path: impl AsRef<Path>) -> Result<Results, Error> {
             format!("holds only shard {shard}; join the shards with `formic merge`"),
         ));
     }
-    let mut records = read_finished(path, &manifest)?;
-    tables::restore_timings(path, &mut records);
-    Ok(manifest.results(records))
+    Ok(manifest.results(read_finished(path, &manifest)?))
 }
 
 pub(super) fn read_finished(path: &Path, manifest: &Manifest) -> Result<Records, Error> {
-    let journal::Contents { records, first_bad_line } =
+    let journal::Contents { mut records, first_bad_line } =
         journal::read(path, manifest).map_err(Error::refusal)?;
     let (saved, wanted) = (records.len(), manifest.keys().len());
     if saved < wanted {
@@ -34,6 +32,7 @@ pub(super) fn read_finished(path: &Path, manifest: &Manifest) -> Result<Records,
         );
         return Err(Error::about(path, problem));
     }
+    tables::restore_timings(path, &mut records);
     Ok(records)
 }
 

@@ -10,9 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::record::{JOURNAL, Records, RunKey, RunRecord};
-use super::{Error, disk, rebuild};
+use super::{Error, Shard, disk, rebuild};
 use crate::analysis::{ALLOCATION_TIME, InputHash, Provenance, Results, SavedDigest, ScenarioInfo};
-use crate::run::Shard;
 
 pub(super) const MANIFEST: &str = "manifest.json";
 

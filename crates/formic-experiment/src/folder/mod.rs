@@ -3,7 +3,6 @@
 //! The manifest is written first and lists formic's files. Each run then adds a line to the journal, and the
 //! tables are made from the journal at the end, so they do not depend on the order in which runs ended.
 
-mod cells;
 mod claim;
 mod cores;
 mod disk;
@@ -13,10 +12,12 @@ mod growth;
 mod journal;
 mod load;
 mod manifest;
+mod merge;
+mod names;
 mod rebuild;
 mod record;
 mod rerun;
-mod shards;
+mod shard;
 mod tables;
 mod timeline;
 
@@ -24,7 +25,6 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-pub(crate) use cells::CsvWriter;
 use claim::{check_free, inspect};
 pub use cores::NumberedCores;
 use disk::LockedFolder;
@@ -37,13 +37,16 @@ pub use load::load;
 use manifest::MANIFEST;
 pub(crate) use manifest::TUNE_PREFIX;
 pub use manifest::{EXEC_PREFIX, FORMAT_VERSION, Manifest};
+pub use merge::{SavedRuns, merge};
+pub(crate) use names::RunNames;
+pub use names::folder_stem;
 use record::JOURNAL;
 pub(crate) use record::{Finished, Records, RunKey, RunRecord, Timing};
 pub use rerun::{RERUN, check_rerun};
 pub(crate) use rerun::{input_folder_line, real};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use shards::{SavedRuns, merge};
+pub use shard::Shard;
 use tables::{RUNS, TIMINGS};
 
 pub use crate::analysis::InputHash;

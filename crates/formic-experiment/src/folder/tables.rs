@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::cells::CsvWriter;
 use super::{Manifest, Records, RunRecord, Timing};
-use crate::analysis::{Results, RunRow, ScenarioInfo};
+use crate::analysis::{CsvWriter, Results, RunRow, ScenarioInfo};
 
 pub(super) const RUNS: &str = "runs.csv";
 pub(super) const TIMINGS: &str = "timings.csv";

@@ -1,10 +1,8 @@
 //! Makes the runs of an experiment, in parallel, into memory or a result folder.
 
 pub(crate) mod describe;
-mod names;
 mod one;
 pub(crate) mod parallel;
-mod shard;
 mod stopwatch;
 
 use std::marker::PhantomData;
@@ -18,16 +16,14 @@ use formic_core::model::Instance;
 use formic_engine::{Options, Run};
 
 pub use describe::describe_one_run;
-pub use names::folder_stem;
-pub(crate) use names::{RunNames, is_run_file};
 pub use one::{Digest, save_one_run};
-pub use shard::Shard;
 
 use crate::Experiment;
 use crate::analysis::{BrokenRun, Results, are_variants};
 use crate::folder::{
-    Error, Export, Finished, Journal, Manifest, Records, ResultFolder, RunKey, RunRecord, Timing,
+    Error, Export, Finished, Journal, Manifest, Records, ResultFolder, RunKey, RunNames, RunRecord, Timing,
 };
+pub use crate::folder::{Shard, folder_stem};
 use crate::host::{self, Interrupt};
 
 /// How to run an experiment. None of it changes a run's result.

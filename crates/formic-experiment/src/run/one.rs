@@ -8,9 +8,8 @@ use formic_engine::{HistorySink, Run, TaskState, Waits};
 use serde::Serialize;
 use serde_json::value::to_raw_value;
 
-use super::names::RunNames;
 use crate::analysis::{Results, RunRow};
-use crate::folder::{Error, Export, Finished, Records, ResultFolder, RunKey, RunRecord, Timing};
+use crate::folder::{Error, Export, Finished, Records, ResultFolder, RunKey, RunNames, RunRecord, Timing};
 
 /// What a report keeps of a run besides its metrics. It is taken while the schedule is in memory, and the
 /// journal holds it as JSON, so that the report can be drawn again from the folder alone.

@@ -22,8 +22,9 @@ use serde_json::Value;
 
 use self::race::Search;
 use self::trial::Trial;
+use crate::analysis::CsvWriter;
 use crate::file::Setting;
-use crate::folder::{CsvWriter, Error, Manifest, ResultFolder, TUNE_PREFIX};
+use crate::folder::{Error, Manifest, ResultFolder, TUNE_PREFIX, input_folder_line};
 use crate::host::{self, Interrupt};
 use crate::run::{Progress, default_folder, describe, parallel};
 use crate::{Experiment, Tuning};
@@ -142,7 +143,11 @@ impl Tuning {
         });
         let winners = winners.try_collect()?;
         let settings = searches.iter().map(|search| search.candidates[search.field[0]].clone()).collect_vec();
-        folder.write_files(&[(TUNED_FILE.to_owned(), self.tuned_file(&settings, folder.path()))])?;
+        let inputs = self.experiment.input_folder().map(|inputs| input_folder_line(inputs, folder.path()));
+        folder.write_files(&[(
+            TUNED_FILE.to_owned(),
+            self.tuned_file(&settings, &inputs.unwrap_or_default()),
+        )])?;
         // Read back, so that the reported runs are the very ones that the file makes.
         let experiment = Experiment::load(folder.path().join(TUNED_FILE));
         Ok(Tuned { experiment: experiment.map_err(|error| Error::Refused(error.to_string()))?, winners })

@@ -1,17 +1,14 @@
 //! The experiment that runs the winners on what was held out.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use super::{Setting, Tuning};
 use crate::file::sweep::{Axis, path};
-use crate::folder::input_folder_line;
 
 impl Tuning {
     /// The text of an experiment that runs the `winners`, one for each tuned pipeline, on what was held out.
-    /// It is to lie in the folder `out`.
-    pub(crate) fn tuned_file(&self, winners: &[Setting], out: &Path) -> String {
+    /// `inputs` is its line with `input_folder`, if it needs one.
+    pub(crate) fn tuned_file(&self, winners: &[Setting], inputs: &str) -> String {
         let mut top = self.experiment.standalone().clone();
         top["replications"] = self.held_out.replications.into();
         if let Some((axis, is_reported)) = &self.held_out.instances {
@@ -29,8 +26,6 @@ impl Tuning {
         }
         untuned.into_iter().for_each(|(name, written)| top["pipelines"][name] = written);
         let yaml = serde_yaml::to_string(&top).expect("the values came from YAML");
-        let inputs =
-            self.experiment.input_folder().map_or(String::new(), |inputs| input_folder_line(inputs, out));
         format!(
             "# The winners of `formic tune`.\n# {}\n{inputs}{yaml}",
             formic_messages::printable(&self.held_out.describe(&self.file.sweep))

@@ -19,7 +19,7 @@ pub fn folder_stem(name: &str) -> String {
 }
 
 /// Whether `name` has the form of a run's own file, such as `s0-mct-r7.csv`.
-pub(crate) fn is_run_file(name: &str) -> bool {
+pub(super) fn is_run_file(name: &str) -> bool {
     let is_number = |text: &str| text.parse::<u64>().is_ok();
     let is_hash = |text: &str| text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     let stem = name.strip_suffix(".csv").or(name.strip_suffix(".json"));
@@ -48,7 +48,7 @@ impl RunNames {
 
     /// For each of a scenario's pipelines. A name that had to change, or that some file systems cannot tell
     /// from another, gets a hash at the end.
-    pub fn of_scenario<'a>(scenario: usize, pipelines: impl Iterator<Item = &'a str> + Clone) -> Vec<Self> {
+    fn of_scenario<'a>(scenario: usize, pipelines: impl Iterator<Item = &'a str> + Clone) -> Vec<Self> {
         let mut spellings = HashMap::<String, usize>::new();
         for name in pipelines.clone() {
             *spellings.entry(name.to_ascii_lowercase()).or_default() += 1;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
-use crate::analysis::spreadsheet_text;
+use super::spreadsheet_text;
 
 const FLUSH_BYTES: usize = 64 * 1024;
 

@@ -6,13 +6,13 @@ use formic_core::{Grid, ResourceId, Room, Task};
 ///
 /// Branch 1 is the root, and the children of branch `b` are `2b` and `2b + 1`.
 #[derive(Clone)]
-pub struct Offers {
+pub struct ResourceTree {
     /// By leaf, those that differ neither in room nor in nodes.
     alike: Vec<Vec<ResourceId>>,
     most: Vec<Room>,
 }
 
-impl Offers {
+impl ResourceTree {
     /// `resources` must have one class, and the key of any task that is asked about.
     pub fn new(grid: &Grid, mut resources: Vec<ResourceId>) -> Self {
         // The bits of amounts, which are never negative, sort as they do.

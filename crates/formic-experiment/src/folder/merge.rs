@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::load::{read_finished, read_saved};
-use super::{Error, Export, Manifest, Records, ResultFolder, RunRecord, tables};
+use super::{Error, Export, Manifest, Records, ResultFolder, RunRecord};
 use crate::analysis::Results;
 
 /// Joins shard folders into `out`, which then holds what one process would have written, less the report.
@@ -134,7 +134,6 @@ impl ShardSet {
                 return Err(Error::about(path, problem));
             }
             let mut records = read_finished(path, &manifest)?;
-            tables::restore_timings(path, &mut records);
             records.retain(|&key, _| set.manifest.has_place_for(key));
             set.runs.add(path, &manifest, records);
         }
