@@ -32,8 +32,8 @@ BOOKKEEPING = frozenset(
 )
 
 
-def fingerprint(used: list[tuple[str, str]], tunes: list[str]) -> str:
-    """The hash of the components with these names, each with the JSON that chooses it, and that of any `tune`."""
+def fingerprint(used: list[tuple[str, str]], tune: str) -> str:
+    """The hash of the components with these names, each with the JSON that chooses it, and of the files in `tune`."""
     parts: list[object] = [sys.version_info[:2]]
     for (kind, name), component in sorted(REGISTERED.items()):
         choices = [written for used_name, written in used if used_name == name]
@@ -44,7 +44,7 @@ def fingerprint(used: list[tuple[str, str]], tunes: list[str]) -> str:
             except Exception:
                 continue  # It is a mere namesake, or a name that tuning will try.
             parts.append(_Walk(component.cls, reads_files=True).hash(arguments))
-    texts = sorted({text for tune in tunes for text in _texts(json.loads(tune))})
+    texts = sorted(set(_texts(json.loads(tune))))
     return digest([parts, [Path(text).read_bytes() for text in texts if os.path.isfile(text)]])[:16]
 
 

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use formic::Error;
 use formic::core::registry;
-use formic::experiment::host::{self, Host};
+use formic::experiment::host::{self, Host, Work};
 use formic_messages::spelling;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -23,7 +23,7 @@ use crate::errors::{self, Raised};
 static IS_COMMAND: AtomicBool = AtomicBool::new(false);
 
 // A forked process continues on the stack of this thread, and so still has what this points to.
-scoped_thread_local!(static WORK: for<'a> &'a (dyn Fn(usize) -> Vec<u8> + 'a));
+scoped_thread_local!(static WORK: for<'a> &'a Work<'a>);
 
 struct Interpreter {
     library: PathBuf,
@@ -59,16 +59,13 @@ pub fn work(py: Python<'_>, index: usize) -> PyResult<(Bound<'_, PyBytes>, Optio
         return Err(errors::input("no runs are being made"));
     }
     Raised::take();
-    let record = WORK.with(|work| work(index));
+    let (run, record) = WORK.with(|work| work(index));
     let traceback = match Raised::take() {
         None => None,
         Some(raised) if IS_COMMAND.load(Ordering::Relaxed) => {
             Some(py.import("formic._errors")?.call_method1("traceback_of", (raised.error,))?.extract()?)
         }
-        Some(raised) => {
-            let record: Value = serde_json::from_slice(&record).unwrap_or_default();
-            return Err(raised.noted(py, record["Ok"]["broken"]["run"].as_str()));
-        }
+        Some(raised) => return Err(raised.noted(py, run.as_deref())),
     };
     Ok((PyBytes::new(py, &record), traceback))
 }
@@ -128,16 +125,14 @@ impl Host for Interpreter {
         is_needed
     }
 
-    fn code(&self, settings: &[&Value]) -> Result<String, Error> {
-        let (names, mut used, mut choices) = (loaded_names(), BTreeSet::new(), Vec::new());
-        for settings in settings {
+    fn code(&self, pipelines: &[&Value], tune: Option<&Value>) -> Result<String, Error> {
+        let (names, mut used) = (loaded_names(), BTreeSet::new());
+        for settings in pipelines.iter().copied().chain(tune) {
             find_components(settings, &names, &mut |name, written| {
                 _ = used.insert((name, written.to_string()))
             });
-            // What is no pipeline is a `tune`, whose choices may be files.
-            choices.extend(settings.get("allocation").is_none().then(|| settings.to_string()));
         }
-        let arguments = (Vec::from_iter(used), choices);
+        let arguments = (Vec::from_iter(used), tune.unwrap_or(&Value::Null).to_string());
         in_python(|py| py.import("formic._fingerprint")?.call_method1("fingerprint", arguments)?.extract())
     }
 
@@ -145,7 +140,7 @@ impl Host for Interpreter {
         &self,
         count: usize,
         processes: usize,
-        run: &dyn Fn(usize) -> Vec<u8>,
+        run: &Work,
         done: &mut dyn FnMut(&[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         static HAS_SHOWN_TRACEBACK: AtomicBool = AtomicBool::new(false);

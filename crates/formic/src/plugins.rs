@@ -19,7 +19,8 @@ pub fn load(files: &[PathBuf]) -> Result<(), Failure> {
     })
 }
 
-/// Adds to the error for an unknown component that the option may have been forgotten.
+/// Adds to the error for an unknown component that the option may have been forgotten. Only the words tell which
+/// error that is: one from within another component's parameters has come through serde as text.
 pub fn advise(mut failure: Failure, files: &[PathBuf]) -> Failure {
     let is_unknown = |kind: &Kind| failure.message.contains(&format!("unknown {kind} `"));
     if host::get().is_some() && files.is_empty() && Kind::ALL.iter().any(is_unknown) {

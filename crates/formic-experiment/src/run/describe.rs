@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::{env, io, ptr};
 
 use formic_engine::Pipeline;
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Number, Value, json};
@@ -93,7 +94,10 @@ pub(crate) fn hosted_code(manifest: &Manifest) -> Result<BTreeMap<String, String
     let mut code = BTreeMap::new();
     for (position, pipeline) in manifest.scenarios[0].pipelines.iter().enumerate() {
         let settings = manifest.scenarios.iter().map(|scenario| &*scenario.pipelines[position].settings);
-        code.extend(host::code(&Vec::from_iter(settings))?.map(|hash| (pipeline.name.clone(), hash)));
+        let settings = settings.unique_by(|&settings| ptr::from_ref(settings)).collect_vec();
+        if let Some(host) = host::needed_by(settings.iter().copied()) {
+            code.insert(pipeline.name.clone(), host.code(&settings, None)?);
+        }
     }
     Ok(code)
 }

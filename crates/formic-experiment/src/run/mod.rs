@@ -1,21 +1,24 @@
 //! Makes the runs of an experiment, in parallel, into memory or a result folder.
 
 pub(crate) mod describe;
+pub(crate) mod interrupt;
 mod one;
 pub(crate) mod parallel;
 mod stopwatch;
 
+use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use formic_core::model::Instance;
 use formic_engine::{Options, Run};
 
 pub use describe::describe_one_run;
+use interrupt::Interrupt;
 pub use one::{Digest, save_one_run};
 
 use crate::Experiment;
@@ -24,7 +27,7 @@ use crate::folder::{
     Error, Export, Finished, Journal, Manifest, Records, ResultFolder, RunKey, RunNames, RunRecord, Timing,
 };
 pub use crate::folder::{Shard, folder_stem};
-use crate::host::{self, Interrupt};
+use crate::host;
 
 /// How to run an experiment. None of it changes a run's result.
 #[derive(Clone, Debug, Default)]
@@ -52,6 +55,15 @@ pub struct Progress {
     pub resumed: usize,
     /// Those that this execution has made.
     pub made: usize,
+}
+
+impl Progress {
+    /// Reports the start, and gives what to call after each run.
+    pub(crate) fn start(total: usize, resumed: usize, report: impl Fn(Self) + Sync) -> impl Fn() + Sync {
+        report(Self { total, resumed, made: 0 });
+        let made = AtomicUsize::new(0);
+        move || report(Self { total, resumed, made: made.fetch_add(1, Ordering::Relaxed) + 1 })
+    }
 }
 
 /// The runs that a result folder lacks.
@@ -187,25 +199,27 @@ impl<'a, D: Digest> Job<'a, D> {
         progress: impl Fn(Progress) + Sync,
     ) -> Result<(), Error> {
         let total = self.manifest.keys().len();
-        let start = Progress { total, resumed: total - keys.len(), made: 0 };
-        progress(start);
-        let made = AtomicUsize::new(0);
+        let count_run = Progress::start(total, total - keys.len(), progress);
         let interrupt = Interrupt::default();
         let make =
             |key, instance: &_| self.make_one(key, instance, saving.map(|(folder, _)| folder), &interrupt);
         let save = |record: RunRecord| {
             saving.map_or(Ok(()), |(_, journal)| journal.add(&record))?;
-            progress(Progress { made: made.fetch_add(1, Ordering::Relaxed) + 1, ..start });
+            count_run();
             Ok(record)
         };
-        let needs_host = |key: &mut RunKey| {
-            host::needed_by([&*self.manifest.scenarios[key.scenario].pipelines[key.pipeline].settings])
-                .is_some()
-        };
-        let (hosted, threads) = (Vec::from_iter(keys.extract_if(.., needs_host)), self.options.threads);
-        if let Some(host) = host::get().filter(|_| !hosted.is_empty()) {
+        let threads = self.options.threads;
+        if let Some(host) = host::get() {
+            let mut known = HashMap::new();
+            let needs_host = |key: &mut RunKey| {
+                let settings = &self.manifest.scenarios[key.scenario].pipelines[key.pipeline].settings;
+                *known.entry(Arc::as_ptr(settings)).or_insert_with(|| host.is_needed(settings))
+            };
+            let hosted = Vec::from_iter(keys.extract_if(.., needs_host));
             let keep = |record| save(record).map(|record| _ = records.insert(record.key(), record));
-            parallel::map_in_processes(host, hosted, threads, make, keep)?;
+            if !hosted.is_empty() {
+                parallel::map_in_processes(host, hosted, threads, |key| self.name(key), make, keep)?;
+            }
         }
         let new =
             interrupt.watch(|| parallel::map(keys, threads, |key, instance| save(make(key, instance)?)))?;

@@ -1,4 +1,4 @@
-//! Deals runs to threads, so that the pipelines of a replication share one instance.
+//! Deals runs to threads or a host's processes, so that the pipelines of a replication share one instance.
 
 use std::cell::RefCell;
 use std::num::NonZeroUsize;
@@ -10,10 +10,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::folder::{Error, RunKey};
-use crate::host::{self, Host};
+use crate::host::Host;
 
 /// What a process's main thread gets, so that a strategy that works on one thread works on many.
-pub(crate) const STACK_BYTES: usize = 8 << 20;
+pub(super) const STACK_BYTES: usize = 8 << 20;
 
 /// As many as are asked for, or else one for each core.
 pub(crate) fn thread_count(asked: Option<NonZeroUsize>) -> usize {
@@ -62,6 +62,7 @@ pub(super) fn map_in_processes<Shared, T: Serialize + DeserializeOwned>(
     host: &dyn Host,
     mut keys: Vec<RunKey>,
     threads: Option<NonZeroUsize>,
+    name: impl Fn(RunKey) -> String,
     work: impl Fn(RunKey, &OnceLock<Shared>) -> Result<T, Error>,
     done: impl FnMut(T) -> Result<(), Error>,
 ) -> Result<(), Error> {
@@ -74,7 +75,30 @@ pub(super) fn map_in_processes<Shared, T: Serialize + DeserializeOwned>(
         }
         work(*key, &latest.1)
     };
-    host::spread(host, &keys, threads, work, done)
+    spread(host, &keys, threads, |&key| Some(name(key)), work, done)
+}
+
+/// [`Host::spread`] for `items`, with as many processes as there would be `threads`.
+pub(crate) fn spread<I, T: Serialize + DeserializeOwned>(
+    host: &dyn Host,
+    items: &[I],
+    threads: Option<NonZeroUsize>,
+    name: impl Fn(&I) -> Option<String>,
+    work: impl Fn(&I) -> Result<T, Error>,
+    mut done: impl FnMut(T) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let answer = |index: usize| {
+        let answer = work(&items[index]).map_err(|error| error.to_string());
+        (name(&items[index]), serde_json::to_vec(&answer).expect("a record is plain data"))
+    };
+    let mut missing = items.len();
+    let mut receive = |bytes: &[u8]| {
+        missing -= 1;
+        let answer: Result<T, String> = serde_json::from_slice(bytes).expect("this build has written it");
+        done(answer.map_err(Error::Stopped)?)
+    };
+    host.spread(items.len(), thread_count(threads).min(items.len()), &answer, &mut receive)?;
+    if missing == 0 { Ok(()) } else { Err(Error::Stopped(format!("{missing} of the runs gave no answer"))) }
 }
 
 fn group_of(key: &RunKey) -> (usize, usize) {

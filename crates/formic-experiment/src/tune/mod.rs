@@ -9,25 +9,25 @@ mod standing;
 mod trial;
 
 use std::collections::BTreeMap;
-use std::io;
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{io, ptr};
 
 use formic_engine::Metric;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::race::Search;
 use self::trial::Trial;
 use crate::analysis::CsvWriter;
 use crate::file::Setting;
 use crate::folder::{Error, Manifest, ResultFolder, TUNE_PREFIX, input_folder_line};
-use crate::host::{self, Interrupt};
+use crate::host::{self, Host};
+use crate::run::interrupt::Interrupt;
 use crate::run::{Progress, default_folder, describe, parallel};
-use crate::{Experiment, Tuning};
+use crate::{Experiment, Scenario, Tuning};
 
 /// The experiment that tuning writes, relative to the result folder.
 pub const TUNED_FILE: &str = "tuned.yaml";
@@ -76,11 +76,12 @@ impl Tuning {
         let rows = manifest.runs / self.experiment.replications() as usize;
         manifest.runs = rows * self.held_out.replications as usize;
         manifest.code = describe::hosted_code(&manifest)?;
-        let code = host::code(&self.settings(&manifest))?;
+        let choices = self.host().map(|host| host.code(&[], Some(self.written()))).transpose()?;
         let fingerprint = |left_out: &[&str]| -> Result<String, Error> {
             let keys = self.experiment.resolved().as_object().into_iter().flatten();
             let keys = keys.filter(|(key, _)| !left_out.contains(&key.as_str())).collect_vec();
-            let covered = (keys, &manifest.scenarios, &manifest.inputs, self.written(), &code);
+            let covered =
+                (keys, &manifest.scenarios, &manifest.inputs, &manifest.code, self.written(), &choices);
             Ok(format!("{TUNE_PREFIX}{}", describe::hash_with_code(&covered)?))
         };
         let (whole, of_search) = (fingerprint(&[])?, fingerprint(&["replications", "metrics"])?);
@@ -102,10 +103,12 @@ impl Tuning {
         ResultFolder::claim(out, manifest, force)
     }
 
-    /// All that can name a component: the pipelines of `manifest`, and the values that tuning may try.
-    fn settings<'a>(&'a self, manifest: &'a Manifest) -> Vec<&'a Value> {
-        let pipelines = manifest.scenarios.iter().flat_map(|scenario| &scenario.pipelines);
-        pipelines.map(|pipeline| &*pipeline.settings).chain([self.written()]).collect()
+    /// The host, if a pipeline or a value that tuning may try needs it.
+    fn host(&self) -> Option<&'static dyn Host> {
+        let sets = self.experiment.scenarios().iter().map(Scenario::pipelines);
+        let pipelines = sets.unique_by(|&set| ptr::from_ref(set)).flat_map(|set| set.values());
+        host::needed_by([self.written()])
+            .or_else(|| host::needed_by(pipelines.map(|pipeline| json!(pipeline))))
     }
 
     /// Makes the trials that `folder` lacks, and writes `trials.csv` and [`TUNED_FILE`]. The folder must come
@@ -163,9 +166,7 @@ impl Tuning {
         let journal = folder.start_other_journal(JOURNAL, &lines)?;
         let saved: BTreeMap<_, _> = lines.into_iter().map(|line| (line.trial.key(), line.trial)).collect();
         let total = self.trial_count();
-        let (start, made) =
-            (Progress { total, resumed: saved.len().min(total), made: 0 }, AtomicUsize::new(0));
-        progress(start);
+        let count_trial = Progress::start(total, saved.len().min(total), progress);
 
         let interrupt = Interrupt::default();
         let make = |trial: &Trial, settings: &[Setting]| {
@@ -178,10 +179,10 @@ impl Tuning {
         let save = |trial| {
             let line = Line { trial };
             journal.add(&line)?;
-            progress(Progress { made: made.fetch_add(1, Ordering::Relaxed) + 1, ..start });
+            count_trial();
             Ok(line.trial)
         };
-        let host = host::needed_by(self.settings(&describe::manifest(&self.experiment)));
+        let host = self.host();
         let search = |(pipeline, tuned)| {
             Search::run(self, tuned, &|settings, wanted| {
                 let keys = wanted.iter().map(|&(candidate, block)| (pipeline, candidate, block));
@@ -190,9 +191,10 @@ impl Tuning {
                 let lacking = keys.clone().filter(|key| !saved.contains_key(key)).map(blank).collect_vec();
                 let (make, mut new) = (|trial: &Trial| make(trial, settings), Vec::new());
                 match host {
-                    Some(host) => host::spread(host, &lacking, threads, make, |trial| {
-                        save(trial).map(|trial| new.push(trial))
-                    })?,
+                    Some(host) => {
+                        let keep = |trial| save(trial).map(|trial| new.push(trial));
+                        parallel::spread(host, &lacking, threads, |_| None, make, keep)?;
+                    }
                     None => {
                         new = lacking
                             .par_iter()

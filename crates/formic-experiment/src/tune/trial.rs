@@ -4,7 +4,7 @@ use formic_engine::{LowerBound, Metric, Options, Pipeline};
 use serde::{Deserialize, Serialize};
 
 use crate::Scenario;
-use crate::host::Interrupt;
+use crate::run::interrupt::Interrupt;
 
 /// What all the candidates of a race meet alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
