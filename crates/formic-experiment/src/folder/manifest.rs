@@ -242,7 +242,6 @@ impl Manifest {
     pub(crate) fn results(&self, records: Records) -> Results {
         let mut results = Results {
             name: self.name.clone(),
-            experiment: serde_json::from_str(self.experiment.get()).unwrap_or_default(),
             swept_paths: self.swept_paths.clone(),
             scenarios: self.scenarios.clone(),
             notes: self.notes.clone(),
@@ -272,6 +271,8 @@ impl Manifest {
                 RunRecord::Broken(run) => results.broken.push(run),
             }
         }
+        // Last, so that the tree of a long sweep takes the memory that its records have left.
+        results.experiment = serde_json::from_str(self.experiment.get()).unwrap_or_default();
         results
     }
 }

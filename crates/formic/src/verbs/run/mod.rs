@@ -29,5 +29,8 @@ pub fn run(args: Args, plugins: &[PathBuf]) -> Result<(), Failure> {
     } else {
         with_progress("runs", |progress| job.run_in(&folder, progress))?
     };
+    // The report needs neither, and those of a long sweep are large.
+    drop(job);
+    drop(experiment);
     conclude(&mut folder, &results, args.job.format.format)
 }
