@@ -12,8 +12,9 @@ from os import PathLike
 from typing import Any, Final, SupportsFloat, SupportsIndex, final
 from typing_extensions import disjoint_base
 
-__all__ = ["VERSION", "Answer", "Arrival", "Backlog", "Booking", "Candidates", "Context", "Demand", "Edge", "Energy", "Episode", "Event", "Feature", "Forecast", "Found", "Load", "Network", "Outcome", "Placement", "PlacementRule", "Plan", "Profile", "Reason", "Resource", "Results", "Rng", "Room", "Round", "Rows", "Running", "Schedule", "Site", "Slot", "Task", "Timeline", "Traffic", "Transfer", "View", "check", "columns", "describe_values", "install", "load", "load_component", "main", "merge", "run", "trace_run", "trace_sample", "tune", "work"]
+__all__ = ["MAX_THREADS", "VERSION", "Answer", "Arrival", "Backlog", "Booking", "Candidates", "Context", "Demand", "Edge", "Energy", "Episode", "Event", "Feature", "Forecast", "Found", "Load", "Network", "Outcome", "Placement", "PlacementRule", "Plan", "Profile", "Reason", "Resource", "Results", "Rng", "Room", "Round", "Rows", "Running", "Schedule", "Site", "Slot", "Task", "Timeline", "Traffic", "Transfer", "View", "check", "columns", "describe_values", "install", "load", "load_component", "main", "merge", "run", "trace_run", "trace_sample", "tune", "work"]
 
+MAX_THREADS: Final[int]
 VERSION: Final[str]
 
 @final

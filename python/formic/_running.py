@@ -15,21 +15,18 @@ if TYPE_CHECKING:
 
     from ._experiment import Experiment, Location
 
-MAX_THREADS = 4096
-EXPORT_FOLDERS = ("tasks", "curves", "jobs", "timeline")
-
 
 class Options:
     """The options of a job, as the native module reads them."""
 
     def __init__(
-        self, threads: int | None, shard: str | None, audit: bool, timed: bool, force: bool, exports: list[bool]
+        self, threads: int | None, shard: str | None, audit: bool, timed: bool, force: bool, **exports: bool
     ) -> None:
         if not isinstance(shard, str | None):
             raise InputError(f'`shard` must be text such as "0/4", but is {shard!r}')
-        self.threads = None if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+        self.threads = None if threads is None else whole_number("threads", threads, 1, _native.MAX_THREADS)
         self.shard, self.audit, self.time_components, self.force = shard, bool(audit), bool(timed), bool(force)
-        self.exports = [folder for folder, is_wanted in zip(EXPORT_FOLDERS, exports, strict=True) if is_wanted]
+        self.exports = [option for option, is_wanted in exports.items() if is_wanted]
 
 
 def run(
@@ -55,7 +52,9 @@ def run(
     """
     if shard is not None and out is None:
         raise InputError("a shard is of use only in a folder; add `out`")
-    options = Options(threads, shard, audit, time_components, force, [tasks, curves, batsim, perfetto])
+    options = Options(
+        threads, shard, audit, time_components, force, tasks=tasks, curves=curves, batsim=batsim, perfetto=perfetto
+    )
     folder = Folder(out) if out is not None or options.exports or time_components else None
     source = Source(experiment, seed, keeps_frames=out is not None)
     native = _native.run(source, folder.given if folder else None, options)
@@ -82,7 +81,9 @@ def tune(
     """
     import json
 
-    options = Options(threads, None, audit, time_components, force, [tasks, curves, batsim, perfetto])
+    options = Options(
+        threads, None, audit, time_components, force, tasks=tasks, curves=curves, batsim=batsim, perfetto=perfetto
+    )
     folder = Folder(out)
     native, winners = _native.tune(Source(experiment, seed, keeps_frames=out is not None), folder.given, options)
     results = Results(native, folder)

@@ -55,7 +55,7 @@ pub struct Options {
     audit: bool,
     time_components: bool,
     force: bool,
-    /// The folders of the files to write for each run.
+    /// The options that ask for a file for each run.
     exports: Vec<String>,
 }
 
@@ -63,8 +63,7 @@ impl Options {
     fn to_core(&self) -> PyResult<RunOptions> {
         let Self { threads, audit, time_components, force, .. } = *self;
         let shard = self.shard.as_deref().map(str::parse).transpose().map_err(errors::input)?;
-        let is_wanted =
-            |export: &Export| self.exports.iter().any(|name| export.folder().strip_suffix('/') == Some(name));
+        let is_wanted = |export: &Export| self.exports.iter().any(|name| name == export.option());
         let exports = Export::ALL.into_iter().filter(is_wanted).collect();
         Ok(RunOptions { threads, shard, audit, time_components, exports, force })
     }

@@ -41,4 +41,6 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const MAX_THREADS: u64 = formic::RunOptions::MAX_THREADS;
 }

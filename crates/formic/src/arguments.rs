@@ -11,8 +11,6 @@ use formic_report::Format;
 
 use crate::failure::Failure;
 
-const MAX_THREADS: u64 = 4096;
-
 #[derive(clap::Args)]
 pub struct ExperimentArgs {
     /// The experiment file
@@ -35,7 +33,8 @@ pub struct JobArgs {
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// The most runs to make at once [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS))]
+    #[arg(long, value_name = "N")]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=RunOptions::MAX_THREADS))]
     pub threads: Option<usize>,
     #[command(flatten)]
     pub experiment: ExperimentArgs,

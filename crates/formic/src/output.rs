@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
+use itertools::Itertools;
+
 use crate::failure::Failure;
 
 /// Writes a result exactly as given.
@@ -39,15 +41,7 @@ pub fn remarks(notes: &[String], warnings: &[String]) {
 
 /// Spells out control characters other than line ends, so that users' text cannot steer the terminal.
 pub fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() && character != '\n' {
-            safe.extend(character.escape_debug());
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
+    text.split('\n').map(formic_messages::printable).join("\n")
 }
 
 /// Lines of a term and its text, with the texts aligned.

@@ -31,6 +31,16 @@ impl Export {
     /// All four.
     pub const ALL: [Self; 4] = [Self::Tasks, Self::Batsim, Self::Curves, Self::Perfetto];
 
+    /// The name of the option that asks for it.
+    pub fn option(self) -> &'static str {
+        match self {
+            Self::Tasks => "tasks",
+            Self::Batsim => "batsim",
+            Self::Curves => "curves",
+            Self::Perfetto => "perfetto",
+        }
+    }
+
     /// The folder of its files, with a closing slash.
     pub fn folder(self) -> &'static str {
         match self {

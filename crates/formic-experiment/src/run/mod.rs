@@ -46,6 +46,11 @@ pub struct RunOptions {
     pub force: bool,
 }
 
+impl RunOptions {
+    /// The most `threads` that a user may ask for.
+    pub const MAX_THREADS: u64 = 4096;
+}
+
 /// How far a job has come. It is reported once before the first run, and then after each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use formic_core::model::Instance;
 use formic_experiment::{Experiment, LoadOptions, Mode, Scenario, Tuning};
 use formic_messages::counted;
 use serde_json::json;
@@ -19,9 +20,14 @@ pub struct Args {
 pub fn run(args: Args) -> Result<(), Failure> {
     let (experiment, mode) = load(&args)?;
     let (mut plan, mut warnings) = (plan(&experiment, mode), experiment.warnings());
-    let listed = || experiment.scenarios().iter().take(LISTED_SCENARIOS);
-    for (title, row) in [("Workflows", workflow_row as fn(_) -> _), ("Network", network_row)] {
-        let rows = Vec::from_iter(listed().filter_map(row));
+    let (mut workflows, mut networks) = (Vec::new(), Vec::new());
+    let listed = experiment.scenarios().iter().take(LISTED_SCENARIOS);
+    for scenario in listed.filter(|scenario| scenario.has_workflows() || scenario.has_network()) {
+        let (instance, row) = (scenario.instance(0), |words| (scenario.label().to_owned(), words));
+        workflows.extend(describe_workflows(scenario, &instance).map(row));
+        networks.extend(scenario.has_network().then(|| row(describe_network(&instance))));
+    }
+    for (title, rows) in [("Workflows", workflows), ("Network", networks)] {
         if !rows.is_empty() {
             plan += &format!("\n{title}\n{}", output::columns(&rows, "  "));
         }
@@ -36,9 +42,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
     Ok(())
 }
 
-/// A scenario's label, and the size of its workflows if it has any. This draws an instance.
-fn workflow_row(scenario: &Scenario) -> Option<(String, String)> {
-    let instance = scenario.has_workflows().then(|| scenario.instance(0))?;
+/// The size of the workflows in a scenario's first `instance`, if it has any.
+fn describe_workflows(scenario: &Scenario, instance: &Instance) -> Option<String> {
     let (workload, graph) = (instance.workload(), instance.workload().graph()?);
     let data = match graph.edges().map(|(_, edge)| edge.data_mb).sum() {
         0.0 => "no data".to_owned(),
@@ -48,12 +53,10 @@ fn workflow_row(scenario: &Scenario) -> Option<(String, String)> {
     let (workflows, edges) =
         (counted(workload.workflow_count(), "workflow"), counted(graph.edge_count(), "edge"));
     let draw = if scenario.is_fixed() { "" } else { " in the first replication" };
-    Some((scenario.label().to_owned(), format!("{workflows} with {edges} and {data}{draw}")))
+    Some(format!("{workflows} with {edges} and {data}{draw}"))
 }
 
-/// A scenario's label, and its network if it has one.
-fn network_row(scenario: &Scenario) -> Option<(String, String)> {
-    let instance = scenario.has_network().then(|| scenario.instance(0))?;
+fn describe_network(instance: &Instance) -> String {
     let platform = instance.platform();
     let kind = json!(platform.network());
     let links = match platform.zones().len() {
@@ -64,10 +67,7 @@ fn network_row(scenario: &Scenario) -> Option<(String, String)> {
         ),
         zones => format!(", with {}", counted(zones, "zone")),
     };
-    Some((
-        scenario.label().to_owned(),
-        format!("{}{links}", kind.as_str().unwrap_or("the dispatcher's rule")),
-    ))
+    format!("{}{links}", kind.as_str().unwrap_or("the dispatcher's rule"))
 }
 
 /// A file that cannot be simulated is still good if it has a command for every task.

@@ -85,9 +85,7 @@ impl<'a> Location<'a> {
             return Ok(());
         };
         let folder = fs::canonicalize(folder)?;
-        let shared = folder.iter().zip(file).take_while(|(a, b)| a == b).count();
-        let up = iter::repeat_n("..".as_ref(), folder.iter().count() - shared);
-        let path: PathBuf = up.chain(file.iter().skip(shared)).collect();
+        let path = pathdiff::diff_paths(file, &folder).expect("both are absolute");
         // Writing through a link would reach outside the folder.
         _ = fs::remove_file(folder.join(OWNER));
         fs::write(folder.join(OWNER), [path.as_os_str().as_bytes(), b"\n"].concat())

@@ -9,7 +9,7 @@ use std::process::{Command, ExitStatus};
 
 use formic_experiment::Experiment;
 use formic_experiment::analysis::Results;
-use formic_experiment::folder::{Manifest, ResultFolder, SavedRuns};
+use formic_experiment::folder::{Export, Manifest, ResultFolder, SavedRuns};
 use itertools::Itertools;
 
 use self::queue::SlurmQueue;
@@ -126,15 +126,11 @@ fn script(args: &Args, plugins: &[PathBuf], home: &Path, count: usize) -> Result
     let seed = args.job.experiment.seed.map_or(String::new(), |seed| format!(" --seed {seed}"));
     let all_granted = || "\"${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}\"".to_owned();
     let threads = args.job.threads.map_or_else(all_granted, |threads| threads.to_string());
-    let flags = [
-        (args.job.tasks, " --tasks"),
-        (args.job.batsim, " --batsim"),
-        (args.job.curves, " --curves"),
-        (args.job.perfetto, " --perfetto"),
-        (args.job.time_components, " --time-components"),
-        (args.job.audit, " --audit"),
-    ];
-    let flags: String = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
+    let RunOptions { exports, time_components, audit, .. } = args.options();
+    let flags = (exports.into_iter().map(Export::option))
+        .chain(time_components.then_some("time-components"))
+        .chain(audit.then_some("audit"));
+    let flags = flags.map(|flag| format!(" --{flag}")).join("");
     let index = "\"$SLURM_ARRAY_TASK_ID\"";
     let rest =
         format!("/shard-{index}-of-{count} --shard {index}/{count} --threads {threads}{seed}{flags}\n");
