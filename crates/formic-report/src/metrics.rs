@@ -115,3 +115,8 @@ pub fn occurs(results: &Results, metric: Metric) -> bool {
 pub fn title(metric: Metric) -> String {
     Quantity::of_key(metric.name()).title()
 }
+
+/// What the first place is called: formic does not know whether less of a component's own metric is better.
+pub fn first_place(metric: Metric) -> &'static str {
+    if metric.goal().is_some() { "best" } else { "lowest" }
+}

@@ -23,8 +23,8 @@ impl Wording {
 
     /// A metric at the start of a finding.
     pub fn subject(self, metric: Metric) -> String {
-        let words = || capitalized(Quantity::of_key(metric.name()).words());
-        if self == Self::Terminal { metric.name().to_owned() } else { words() }
+        let name = metric.name();
+        if self == Self::Terminal { name.to_owned() } else { Quantity::of_key(name).without_unit() }
     }
 
     /// Any other words above a column.

@@ -6,6 +6,7 @@ use formic_messages::counted;
 use itertools::Itertools;
 
 use super::ScenarioStats;
+use crate::metrics::first_place;
 use crate::number::{percent, rounded};
 use crate::text::{grouped, list};
 use crate::wording::Wording;
@@ -69,11 +70,6 @@ impl Lead {
     fn evidence(&self) -> Option<Evidence> {
         self.rivals.iter().map(|rival| rival.2).max()
     }
-}
-
-/// What the first place is called: formic does not know whether less of a component's own metric is better.
-fn first_place(metric: Metric) -> &'static str {
-    if metric.goal().is_some() { "best" } else { "lowest" }
 }
 
 /// Which pipelines are best on `metric`, and how sure that is.

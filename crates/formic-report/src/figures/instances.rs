@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use super::choice;
 use super::drawing::{Axis, Key, Mark, Paint, Panel, Pen, Plot, Style};
-use super::sweep_rows::first;
 use super::times::rising_share;
 use crate::comparison::instances::Standings;
 use crate::labels::Quantity;
+use crate::metrics::first_place;
 use crate::text::{MAX_NAME, shorten_all};
 
 pub fn all(standings: &Standings) -> impl Iterator<Item = Plot> {
@@ -48,7 +48,7 @@ fn mean_ranks(standings: &Standings) -> Plot {
     let stretches = if has_all_pairs { alike(standings, &ranks) } else { Vec::new() };
     let gap = 0.035 * (count - 1.0);
     let quantity = Quantity::of_key(metric.name()).without_unit();
-    let label = format!("{quantity}: mean rank, where 1 is the {}", first(metric));
+    let label = format!("{quantity}: mean rank, where 1 is the {}", first_place(metric));
     let mut x = Axis::linear(label, [1.0 - gap * (stretches.len() + 1) as f64, count]);
     x.ticks.retain(|tick| tick.0 >= 1.0 && tick.0 <= count);
     let mut marks = Vec::new();
@@ -86,7 +86,7 @@ fn profile(standings: &Standings) -> Option<Plot> {
         |&line: &usize| ranks[line].ratios.iter().map(factor).sorted_by(f64::total_cmp).collect_vec();
     let widest = taken.iter().flat_map(factors).reduce(f64::max).filter(|&widest| widest > 1.0)?;
     let quantity = Quantity::of_key(metric.name()).without_unit();
-    let label = format!("{quantity}: factor from the {}", first(metric));
+    let label = format!("{quantity}: factor from the {}", first_place(metric));
     let x = if widest > 6.0 { Axis::log(label, [1.0, widest]) } else { Axis::linear(label, [1.0, widest]) };
     let curve = |line: &usize| {
         let mut points = rising_share(&factors(line), standings.ranking.instances);
@@ -98,7 +98,7 @@ fn profile(standings: &Standings) -> Option<Plot> {
     let names = names(standings, ranks);
     let caption = format!(
         "{quantity}: performance profile, the share of the instances in which a pipeline is within a factor of the {}.{}{}",
-        first(metric),
+        first_place(metric),
         if metric.goal().is_some() { " Higher and further left is better." } else { "" },
         choice::left_out((0..ranks.len()).filter(|line| !taken.contains(line)).map(|line| &names[line]))
     );

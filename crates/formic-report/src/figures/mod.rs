@@ -17,6 +17,7 @@ mod runs;
 mod series;
 mod sweep;
 mod sweep_curves;
+mod sweep_lines;
 mod sweep_rows;
 mod times;
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::choice::{MAX_ROWS, naming};
 use super::drawing::{Axis, Key, Mark, Paint, Panel, Pen, Plot, Style};
 use super::ranking::INTERVAL;
-use super::sweep;
+use super::sweep_lines;
 use crate::comparison::{Case, Report, ScenarioStats};
 use crate::metrics::title;
 use crate::text::{grouped, shorten, shorten_all, thin};
@@ -45,12 +45,14 @@ pub fn over(report: &Report, path: usize, values: &[f64], metric: Metric) -> Opt
         (report.scenarios[0].short_names(), thin(&slices, MAX_PANELS).map(panel).collect(), cut)
     };
     let contests = panels.iter().flat_map(|(_, table)| table).map(|(_, cases)| cases.clone()).collect_vec();
-    let (mut drawn, mut grey) = sweep::choose(&contests, metric);
+    let (mut drawn, mut grey) = sweep_lines::choose(&contests, metric);
     [&mut drawn, &mut grey].into_iter().for_each(|lines| lines.retain(|&line| line < names.len()));
 
     let quantity = shorten(&report.labels.quantities()[path], MAX_LABEL);
-    let (x, y) =
-        (Axis::swept(&quantity, values), sweep::metric_axis(contests.iter().flatten().copied(), metric)?);
+    let (x, y) = (
+        Axis::swept(&quantity, values),
+        sweep_lines::metric_axis(contests.iter().flatten().copied(), metric)?,
+    );
     // Many bands would be one smear.
     let has_all_bands = drawn.len() <= MAX_BANDS;
     let has_band = |line: &usize| has_all_bands || [drawn.first(), drawn.last()].contains(&Some(line));
@@ -71,7 +73,7 @@ pub fn over(report: &Report, path: usize, values: &[f64], metric: Metric) -> Opt
     let cases = contests.iter().flat_map(|cases| drawn.iter().filter_map(|&line| cases.get(line).copied()));
     let keys = (drawn.iter().map(|&line| Key::curve(Style(line), &names[line])))
         .chain((!grey.is_empty()).then(|| Key::line(Pen::FAINT, format!("The other {}", grey.len()))))
-        .chain(sweep::keys(cases, metric, Key::block(Paint::INK.thinned(BAND), interval)));
+        .chain(sweep_lines::keys(cases, metric, Key::block(Paint::INK.thinned(BAND), interval)));
     let plot = Plot::new(&name, caption, panels.iter().map(panel).collect()).with_keys(keys);
     Some(Plot { panel_width: if panels.len().is_multiple_of(3) { 220.0 } else { plot.panel_width }, ..plot })
 }

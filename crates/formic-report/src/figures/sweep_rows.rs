@@ -6,10 +6,10 @@ use itertools::Itertools;
 use super::choice::{self, Contrast, MAX_LINES, MAX_ROWS};
 use super::drawing::{Axis, Key, Mark, Paint, Panel, Plot, Style};
 use super::ranking::INTERVAL;
-use super::sweep;
+use super::sweep_lines;
 use crate::comparison::{Report, ScenarioStats};
 use crate::labels::Quantity;
-use crate::metrics::title;
+use crate::metrics::{first_place, title};
 use crate::text::{shorten_all, thin};
 
 /// A sweep of more scenarios than this is summed up.
@@ -50,8 +50,9 @@ pub fn overall(report: &Report, metric: Metric) -> Option<Plot> {
     }
     let x = ratio_axis(metric, rows.iter().flat_map(|row| &row.3).map(|ratio| ratio.0));
     let panel = Panel::new("", &x, &Axis::rows(rows.iter().map(|row| names[row.0].clone())), marks);
-    let caption = format!("{} in all {} scenarios, {} first.", title(metric), scenarios.len(), first(metric))
-        + &choice::left_out(middle.iter().map(|row| &names[row.0]));
+    let caption =
+        format!("{} in all {} scenarios, {} first.", title(metric), scenarios.len(), first_place(metric))
+            + &choice::left_out(middle.iter().map(|row| &names[row.0]));
     let keys = [Key::note("Each marker is a scenario; the stroke and the figure are their geometric mean")];
     let flag = rows.iter().any(|row| row.2).then(Key::flagged);
     Some(
@@ -64,7 +65,7 @@ pub fn overall(report: &Report, metric: Metric) -> Option<Plot> {
 pub fn by_scenario(report: &Report, metric: Metric) -> Option<Plot> {
     let shown = thin(&report.scenarios, MAX_ROWS).collect_vec();
     let contests = shown.iter().map(|stats| stats.cases().collect_vec()).collect_vec();
-    let ((drawn, others), names) = (sweep::choose(&contests, metric), shown[0].short_names());
+    let ((drawn, others), names) = (sweep_lines::choose(&contests, metric), shown[0].short_names());
     // Scenarios of different sizes would squeeze the pipelines of each into one spot.
     let bests = shown.iter().map(|stats| best(stats, metric)).collect::<Option<Vec<_>>>();
     let bests =
@@ -87,7 +88,7 @@ pub fn by_scenario(report: &Report, metric: Metric) -> Option<Plot> {
     let cases = contests.iter().flat_map(|cases| drawn.iter().filter_map(|&line| cases.get(line).copied()));
     let x = match bests {
         Some(_) => ratio_axis(metric, ends.into_iter()),
-        None => sweep::metric_axis(cases.clone(), metric)?,
+        None => sweep_lines::metric_axis(cases.clone(), metric)?,
     };
     let labels =
         shown.iter().map(|stats| report.labels.values(&stats.runs.info.values).join(" / ")).collect_vec();
@@ -98,7 +99,7 @@ pub fn by_scenario(report: &Report, metric: Metric) -> Option<Plot> {
     }
     caption += &choice::left_out(others.iter().map(|&line| &names[line]));
     let keys = (drawn.iter().map(|&line| Key::marker(Style(line), &names[line])))
-        .chain(sweep::keys(cases, metric, Key::whisker(INTERVAL)))
+        .chain(sweep_lines::keys(cases, metric, Key::whisker(INTERVAL)))
         .chain([Key::note(format!("Rows: {}", report.labels.quantities().join(" / ")))]);
     Some(Plot::new(metric.name(), caption, vec![Panel::new("", &x, &y, marks)]).with_keys(keys))
 }
@@ -108,15 +109,13 @@ fn best(stats: &ScenarioStats, metric: Metric) -> Option<f64> {
     stats.ranking(metric).first().map(|first| first.1).filter(|&mean| mean > 0.0)
 }
 
-/// What the first of a ranking is called.
-pub fn first(metric: Metric) -> &'static str {
-    if metric.goal().is_some() { "best" } else { "lowest" }
-}
-
 /// An axis for means as multiples of the best.
-pub fn ratio_axis(metric: Metric, ratios: impl Iterator<Item = f64>) -> Axis {
-    let label =
-        format!("{}, as a multiple of the {}", Quantity::of_key(metric.name()).without_unit(), first(metric));
+fn ratio_axis(metric: Metric, ratios: impl Iterator<Item = f64>) -> Axis {
+    let label = format!(
+        "{}, as a multiple of the {}",
+        Quantity::of_key(metric.name()).without_unit(),
+        first_place(metric)
+    );
     let (low, high) = ratios.chain([1.0]).minmax().into_option().unwrap_or_default();
     if low > 0.0 && high / low > 6.0 {
         Axis::log(label, [low, high])

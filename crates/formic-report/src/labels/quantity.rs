@@ -83,11 +83,6 @@ impl Quantity {
         Self { words: visible_text(known.unwrap_or(stem)).replace('_', " ").trim().to_owned(), unit }
     }
 
-    /// Its name without the unit.
-    pub fn words(&self) -> &str {
-        &self.words
-    }
-
     /// As a heading or on an axis: "Work (MI)".
     pub fn title(&self) -> String {
         capitalized(&self.in_sentence())
