@@ -7,7 +7,36 @@ use formic::core::{self, Grid, ResourceId, TaskId};
 use pyo3::basic::CompareOp;
 use pyo3::prelude::*;
 
-use super::{Objects, Room, attributes};
+use super::{Room, attributes};
+
+/// `attributes!` for a class that stands for its `id`: it is its own copy, and can be a key, an index, or sorted.
+macro_rules! identified {
+    ($($body:tt)*) => {
+        attributes! {
+            $($body)*
+
+            fn __copy__(this: Py<Self>) -> Py<Self> {
+                this
+            }
+
+            fn __deepcopy__(this: Py<Self>, _memo: &Bound<PyAny>) -> Py<Self> {
+                this
+            }
+
+            fn __index__(&self) -> usize {
+                self.id.index()
+            }
+
+            fn __hash__(&self) -> usize {
+                self.id.index()
+            }
+
+            fn __richcmp__(&self, other: &Self, operator: CompareOp) -> bool {
+                operator.matches(self.id.cmp(&other.id))
+            }
+        }
+    };
+}
 
 /// What is advertised of a task. Tasks can be kept, can be keys, and sort by submit time and then by row.
 #[pyclass(frozen, module = "formic")]
@@ -18,7 +47,7 @@ pub struct Task {
     pub grid: Arc<Grid>,
 }
 
-attributes! {
+identified! {
     Task, task {
         /// Its id in the workload.
         id: String = task.label.to_string(),
@@ -69,26 +98,6 @@ attributes! {
     fn room(&self) -> Room {
         Room(self.fields.room())
     }
-
-    fn __copy__(this: Py<Self>) -> Py<Self> {
-        this
-    }
-
-    fn __deepcopy__(this: Py<Self>, _memo: &Bound<PyAny>) -> Py<Self> {
-        this
-    }
-
-    fn __index__(&self) -> usize {
-        self.id.index()
-    }
-
-    fn __hash__(&self) -> usize {
-        self.id.index()
-    }
-
-    fn __richcmp__(&self, other: &Self, operator: CompareOp) -> bool {
-        operator.matches(self.id.cmp(&other.id))
-    }
 }
 
 /// What is advertised of a resource, over all its nodes. Resources can be kept, can be keys or index a list, and
@@ -105,7 +114,7 @@ impl Resource {
     }
 }
 
-attributes! {
+identified! {
     Resource, resource {
         /// Its id in the platform.
         id: &str = resource.grid.resource_name(resource.id),
@@ -144,39 +153,13 @@ attributes! {
     fn matches(&self, task: &Task) -> bool {
         self.fields().matches(&task.fields)
     }
-
-    fn __copy__(this: Py<Self>) -> Py<Self> {
-        this
-    }
-
-    fn __deepcopy__(this: Py<Self>, _memo: &Bound<PyAny>) -> Py<Self> {
-        this
-    }
-
-    fn __index__(&self) -> usize {
-        self.id.index()
-    }
-
-    fn __hash__(&self) -> usize {
-        self.id.index()
-    }
-
-    fn __richcmp__(&self, other: &Self, operator: CompareOp) -> bool {
-        operator.matches(self.id.cmp(&other.id))
-    }
 }
 
 /// A dependency, seen from one of its ends.
 #[pyclass(frozen, module = "formic")]
 pub struct Edge {
     pub inner: model::Edge,
-    task: Py<Task>,
-}
-
-impl Edge {
-    pub fn new(inner: model::Edge, grid: &Grid, objects: Objects) -> Self {
-        Self { inner, task: objects.task(grid, inner.task) }
-    }
+    pub task: Py<Task>,
 }
 
 attributes! {

@@ -3,12 +3,12 @@
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
-use formic::core::{self, Grid, ResourceId, TaskId};
+use formic::core::{self, Grid, ResourceId, TaskId, model};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use pyo3::{PyClass, PyClassInitializer};
 
-use super::{Candidates, Resource, Task};
+use super::{Candidates, Edge, Resource, Task};
 
 /// The objects that one component in one run gets again and again.
 pub struct Cache {
@@ -48,6 +48,10 @@ impl Objects<'_> {
 
     pub fn tasks(self, grid: &Grid, ids: impl IntoIterator<Item = TaskId>) -> Vec<Py<Task>> {
         ids.into_iter().map(|id| self.task(grid, id)).collect()
+    }
+
+    pub fn edge(self, grid: &Grid, inner: model::Edge) -> Edge {
+        Edge { inner, task: self.task(grid, inner.task) }
     }
 
     pub fn resource(self, id: ResourceId) -> Py<Resource> {

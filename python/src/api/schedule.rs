@@ -105,14 +105,14 @@ impl Schedule {
     /// The edges from the parents of `task` that are among the tasks to plan.
     fn parents(&self, task: &Task) -> PyResult<Vec<Edge>> {
         self.with(|schedule, objects| {
-            schedule.parents(task.id).map(|edge| Edge::new(edge, schedule.grid(), objects)).collect()
+            schedule.parents(task.id).map(|edge| objects.edge(schedule.grid(), edge)).collect()
         })
     }
 
     /// The edges to the children of `task` that are among the tasks to plan.
     fn children(&self, task: &Task) -> PyResult<Vec<Edge>> {
         self.with(|schedule, objects| {
-            schedule.children(task.id).map(|edge| Edge::new(edge, schedule.grid(), objects)).collect()
+            schedule.children(task.id).map(|edge| objects.edge(schedule.grid(), edge)).collect()
         })
     }
 

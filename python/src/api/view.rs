@@ -119,14 +119,14 @@ impl View {
     /// The edges from the submitted tasks that `task` waits for.
     fn parents(&self, task: &Task) -> PyResult<Vec<Edge>> {
         self.0.view(|view, objects| {
-            view.parents(task.id).iter().map(|&edge| Edge::new(edge, view, objects)).collect()
+            view.parents(task.id).iter().map(|&edge| objects.edge(view, edge)).collect()
         })
     }
 
     /// The edges to the submitted tasks that wait for `task`.
     fn children(&self, task: &Task) -> PyResult<Vec<Edge>> {
         self.0.view(|view, objects| {
-            view.children(task.id).iter().map(|&edge| Edge::new(edge, view, objects)).collect()
+            view.children(task.id).iter().map(|&edge| objects.edge(view, edge)).collect()
         })
     }
 

@@ -201,7 +201,7 @@ impl Dispatcher for Dispatch {
     fn send_ahead(&mut self, task: TaskId, resource: ResourceId, edge: Option<Edge>, site: &mut Site) {
         if self.send_ahead.exists() {
             self.instance.tell(&self.send_ahead, Lent::Site(site), |view, objects, site| {
-                let edge = edge.map(|edge| api::Edge::new(edge, view, objects));
+                let edge = edge.map(|edge| objects.edge(view, edge));
                 (objects.task(view, task), objects.resource(resource), edge, site)
             });
         }
