@@ -106,6 +106,26 @@ def test_a_round_cannot_be_used_after_its_call_or_from_another_thread(experiment
         next(rounds[1])
 
 
+def test_plans_and_profiles_work_on_any_thread(experiment):
+    seen = []
+
+    def book(plan, profile):
+        plan.hold(formic.Room(1), 0, 1e6)
+        profile.book(formic.Room(1), 0, 2e6)
+        seen.append((plan.end_time(), profile.end_time()))
+
+    def elsewhere(self, round):
+        task = round.next_task()
+        resource = round.earliest_finish(task)
+        thread = threading.Thread(target=book, args=[round.plan(resource), round.profile(resource)])
+        thread.start()
+        thread.join()
+        round.assign(task, resource)
+
+    formic.run(experiment(replications=1, count=1, mine=raising_in(elsewhere)), threads=1)
+    assert seen == [(1e6, 2e6)]
+
+
 def book_twice(self, round):
     schedule = formic.Schedule(round)
     booking = schedule.earliest_finish(schedule.tasks()[0])

@@ -44,7 +44,7 @@ attributes! {
 }
 
 /// The expected future of one resource, whose link and cores serve tasks strictly in turn.
-#[pyclass(unsendable, module = "formic")]
+#[pyclass(module = "formic")]
 pub struct Plan(pub Box<core::Plan>);
 
 #[pymethods]
@@ -112,7 +112,7 @@ attributes! {
 }
 
 /// The free room of one resource over time.
-#[pyclass(unsendable, module = "formic")]
+#[pyclass(module = "formic")]
 pub struct Profile(pub core::Profile);
 
 #[pymethods]
