@@ -9,8 +9,8 @@ import pandas
 from ._errors import InputError
 
 
-def save(frame: pandas.DataFrame, folder: str, place: str, has_ids: bool) -> str:
-    """Writes the frame that an experiment has at `place`, under a name that follows from its contents alone."""
+def save(frame: pandas.DataFrame, folder: str, place: str, has_ids: bool) -> tuple[str, bool]:
+    """Writes a frame under a name that follows from its contents alone. Gives that path, and whether it is new."""
     if frame.isna().all(axis="columns").any():
         raise InputError(f'`{place}` has a row without any value; fill it in, or use `dropna(how="all")`')
     frame = _with_index(frame, place, has_ids)
@@ -19,6 +19,7 @@ def save(frame: pandas.DataFrame, folder: str, place: str, has_ids: bool) -> str
     # Whole numbers stay whole beside missing values.
     text = frame.convert_dtypes().to_csv(index=False, lineterminator="\n").encode()
     path = os.path.join(folder, f"{hashlib.sha256(text).hexdigest()[:16]}.csv")
+    is_new = not os.path.exists(path)
     try:
         os.makedirs(folder, exist_ok=True)
         # Shards that run at once write the same file.
@@ -27,7 +28,7 @@ def save(frame: pandas.DataFrame, folder: str, place: str, has_ids: bool) -> str
         os.replace(draft, path)
     except OSError as error:
         raise InputError(f"cannot save `{place}` in {os.path.abspath(folder)}: {error.strerror}") from error
-    return path
+    return path, is_new
 
 
 def _with_index(frame: pandas.DataFrame, place: str, has_ids: bool) -> pandas.DataFrame:
