@@ -1,16 +1,12 @@
 //! What is said of real runs: warnings with their causes, and the same conclusions in the files.
 
-use crate::support::Folder;
+use crate::support::{Folder, words};
 
 /// Runs an experiment into `out`, and gives the table with each run of white space as one space.
 fn run(yaml: &str) -> (Folder, String) {
     let folder = Folder::new();
     let table = words(&folder.write("e.yaml", yaml).formic(&["run", "e.yaml", "--out", "out"]).ok());
     (folder, table)
-}
-
-fn words(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The cells of the first line of a file that starts with `start`.

@@ -6,9 +6,7 @@ use crate::support::Folder;
 
 /// The cell of the only run under a column of `runs.csv`.
 fn metric(folder: &Folder, name: &str) -> String {
-    let runs = folder.read("out/runs.csv");
-    let rows: Vec<Vec<&str>> = runs.lines().map(|row| row.split(',').collect()).collect();
-    rows[1][rows[0].iter().position(|&column| column == name).unwrap()].to_owned()
+    folder.column("out/runs.csv", name).remove(0)
 }
 
 #[test]
@@ -44,10 +42,7 @@ fn a_batsim_workload_meets_a_platform_as_in_batsim_and_another_workload_does_not
     );
     folder.formic(&["run", "e.yaml", "--out", "out"]).ok();
     // The wide job fills the three compute hosts, and the other waits. Eight cores each take 1000 / 250 s.
-    let runs = folder.read("out/runs.csv");
-    let mut rows = runs.lines().map(|row| row.rsplit(',').collect::<Vec<_>>());
-    let makespan = rows.next().unwrap().iter().position(|&name| name == "makespan_s").unwrap();
-    assert_eq!(rows.map(|row| row[makespan].parse().unwrap()).collect::<Vec<f64>>(), [14.0, 4.0]);
+    assert_eq!(folder.column("out/runs.csv", "makespan_s"), ["14", "4"]);
 }
 
 #[test]

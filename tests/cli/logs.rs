@@ -2,13 +2,6 @@
 
 use crate::support::Folder;
 
-fn column(folder: &Folder, file: &str, name: &str) -> Vec<String> {
-    let text = folder.read(file);
-    let mut table = csv::Reader::from_reader(text.as_bytes());
-    let position = table.headers().unwrap().iter().position(|column| column == name).unwrap();
-    table.records().map(|row| row.unwrap()[position].to_owned()).collect()
-}
-
 #[test]
 fn each_window_starts_on_an_empty_machine() {
     let folder = Folder::new();
@@ -16,7 +9,7 @@ fn each_window_starts_on_an_empty_machine() {
     folder
         .write("e.yaml", "replications: 2\nresources: {}\nworkload: {type: csv, path: t.csv, window_s: 100}");
     folder.formic(&["run", "e.yaml", "--out", "out", "--audit"]).ok();
-    assert_eq!(column(&folder, "out/runs.csv", "max_wait_s"), ["490", "15"]);
+    assert_eq!(folder.column("out/runs.csv", "max_wait_s"), ["490", "15"]);
 }
 
 #[test]
@@ -30,8 +23,8 @@ fn a_strategy_decides_by_a_matrix_of_estimates_and_meets_the_true_times() {
     );
     folder.formic(&["run", "e.yaml", "--out", "out", "--audit"]).ok();
     // Believing the first machine free at 2, the second task queues there and ends at 8, past its 7.6.
-    assert_eq!(column(&folder, "out/runs.csv", "makespan_s"), ["7", "8"]);
-    assert_eq!(column(&folder, "out/runs.csv", "deadline_misses"), ["0", "1"]);
+    assert_eq!(folder.column("out/runs.csv", "makespan_s"), ["7", "8"]);
+    assert_eq!(folder.column("out/runs.csv", "deadline_misses"), ["0", "1"]);
 }
 
 #[test]
@@ -45,7 +38,7 @@ fn the_schedule_has_every_field_of_a_task_under_the_names_of_the_input() {
     folder.write("e.yaml", "resources: {cores: 4, class: gpu, key: k}\nworkload: {type: csv, path: t.csv}");
     folder.formic(&["run", "e.yaml", "--out", "out", "--tasks"]).ok();
     for name in folder.read("t.csv").lines().next().unwrap().split(',') {
-        assert_eq!(column(&folder, "out/tasks/s0-default-r0.csv", name), column(&folder, "t.csv", name));
+        assert_eq!(folder.column("out/tasks/s0-default-r0.csv", name), folder.column("t.csv", name));
     }
 }
 

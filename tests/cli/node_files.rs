@@ -13,7 +13,7 @@ fn project(settings: &str, tasks: &str) -> Folder {
 }
 
 fn column(folder: &Folder, export: &str, name: &str) -> Vec<String> {
-    folder.rows(&format!("out/{export}/s0-p-r0.csv")).iter().map(|row| row[name].clone()).collect()
+    folder.column(&format!("out/{export}/s0-p-r0.csv"), name)
 }
 
 #[test]
@@ -27,8 +27,7 @@ fn the_exports_have_the_nodes_that_each_task_had_and_their_cores() {
     assert_eq!(column(&folder, "tasks", "node_list"), ["0", "0-1", "2", "0-1 3", ""]);
     assert_eq!(column(&folder, "tasks", "resource"), ["one", "rack", "rack", "rack", ""]);
     for name in ["nodes", "memory_mb", "gpus", "exclusive"] {
-        let given: Vec<_> = folder.rows("t.csv").iter().map(|row| row[name].clone()).collect();
-        assert_eq!(column(&folder, "tasks", name), given);
+        assert_eq!(column(&folder, "tasks", name), folder.column("t.csv", name));
     }
     assert_eq!(column(&folder, "jobs", "allocated_resources"), ["0-1", "2 6", "10-13", "3-5 7-9 14"]);
 }

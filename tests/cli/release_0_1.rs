@@ -1,11 +1,10 @@
 //! Folders that release 0.1.0 wrote. The fixtures are its output, less the reports and figures, which `formic
 //! report` draws again. Never write them anew: a failure here means that users' folders no longer open.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use crate::run::contents;
-use crate::support::Folder;
+use crate::support::{Folder, rows};
 
 /// A scratch folder with each fixture copied to the given path.
 fn with(fixtures: &[(&str, &str)]) -> Folder {
@@ -16,10 +15,6 @@ fn with(fixtures: &[(&str, &str)]) -> Folder {
         }
     }
     folder
-}
-
-fn rows(table: &str) -> Vec<HashMap<String, String>> {
-    csv::Reader::from_reader(table.as_bytes()).deserialize().map(Result::unwrap).collect()
 }
 
 /// Asserts that every figure of the folder's `runs.csv` is loaded, and that its report can be drawn.
@@ -56,7 +51,7 @@ fn results_and_records_open_whole() {
     assert!(!folder.path("rows-exec/rerun.yaml").exists());
 
     folder.formic(&["run", "sweep/rerun.yaml", "--out", "again"]).ok();
-    let makespans = |name| Vec::from_iter(folder.rows(name).into_iter().map(|row| row["makespan_s"].clone()));
+    let makespans = |name| folder.column(name, "makespan_s");
     assert_eq!(makespans("again/runs.csv"), makespans("sweep/runs.csv"));
 }
 
@@ -81,9 +76,7 @@ fn a_users_files_with_names_that_formic_has_taken_since_are_kept() {
 fn shards_merge() {
     let folder = with(&[("shard", "shard")]);
     folder.formic(&["merge", "shard-0", "shard-1", "--out", "merged"]).ok();
-    let makespans: Vec<_> =
-        rows(&folder.read("merged/runs.csv")).iter().map(|row| row["makespan_s"].clone()).collect();
-    assert_eq!(makespans, ["3.6884038918659665", "1.3960886566723476"]);
+    assert_eq!(folder.column("merged/runs.csv", "makespan_s"), ["3.6884038918659665", "1.3960886566723476"]);
     folder.formic(&["report", "merged"]).ok();
 }
 

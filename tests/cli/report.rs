@@ -4,10 +4,9 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
-use formic::Experiment;
-use formic::experiment::analysis::Results;
 use formic::report::digest::RunDigest;
 
+use crate::figures::{digest, run};
 use crate::support::Folder;
 
 const EXPERIMENT: &str = r#"
@@ -33,15 +32,11 @@ fn finished() -> (Folder, String) {
     (folder, table)
 }
 
-fn run(yaml: &str) -> Results {
-    formic::run(&Experiment::from_yaml(&format!("name: test\n{yaml}"), ".").unwrap()).unwrap()
-}
-
 fn detail(resources: &str, workload: &str) -> RunDigest {
     let pipelines = "pipelines: {p: {allocation: round-robin, discovery: central}}";
     let results =
         run(&format!("resources: {resources}\nworkload: {{type: synthetic, {workload}}}\n{pipelines}"));
-    serde_json::from_str(results.digests[0].json.get()).unwrap()
+    digest(&results, 0)
 }
 
 #[test]
@@ -139,7 +134,7 @@ fn first_values_are_kept_for_more_resources_than_lines_are() {
         let resources = format!("[{{cores: 1}}, {{count: {}, cores: 2}}]", count - 1);
         let results =
             run(&format!("resources: {resources}\nworkload: {{type: synthetic, count: 500, work_mi: 700}}"));
-        let digest: RunDigest = serde_json::from_str(results.digests[0].json.get()).unwrap();
+        let digest = digest(&results, 0);
         assert_eq!(digest.series[0].first_values, [vec![Some(50.0)], vec![Some(100.0); kept - 1]].concat());
         assert!(digest.completed.iter().all(|row| (row.work_mi - 700.0 * row.tasks as f64).abs() < 1e-6));
         let tasks: usize = digest.completed.iter().map(|row| row.tasks).sum();

@@ -42,7 +42,12 @@ impl Folder {
 
     /// The rows of a CSV file, by column name.
     pub fn rows(&self, name: &str) -> Vec<BTreeMap<String, String>> {
-        csv::Reader::from_reader(self.read(name).as_bytes()).deserialize().map(Result::unwrap).collect()
+        rows(&self.read(name))
+    }
+
+    /// The cells of a CSV file under one heading.
+    pub fn column(&self, name: &str, heading: &str) -> Vec<String> {
+        self.rows(name).iter().map(|row| row[heading].clone()).collect()
     }
 
     /// Asserts that pdfLaTeX compiles this text as the body of an article, and that it fits the pages.
@@ -76,16 +81,24 @@ impl Folder {
 
     /// Runs the command in this folder to its end.
     pub fn formic(&self, args: &[&str]) -> Output {
-        let output = self.command(args).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Output { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Output::of(&mut self.command(args))
     }
+}
+
+/// The rows of a CSV table, by column name.
+pub fn rows(table: &str) -> Vec<BTreeMap<String, String>> {
+    csv::Reader::from_reader(table.as_bytes()).deserialize().map(Result::unwrap).collect()
+}
+
+/// `text` with each run of white space as one space.
+pub fn words(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
 /// Asserts that `text` has each of `parts`, with any run of white space taken for one space.
 #[track_caller]
 pub fn assert_says(text: &str, parts: &[&str]) {
-    let words = Vec::from_iter(text.split_whitespace()).join(" ");
+    let words = words(text);
     for part in parts {
         assert!(words.contains(part), "`{part}` is not in:\n{text}");
     }
@@ -101,6 +114,13 @@ pub fn wait_until(condition: impl Fn() -> bool) {
 }
 
 impl Output {
+    /// Runs `command` to its end.
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
     /// Asserts success, and gives standard output.
     #[track_caller]
     pub fn ok(self) -> String {

@@ -59,7 +59,7 @@ fn only_a_stream_has_a_column_for_its_workflows_and_advice_on_queues_excepts_pla
             "e.yaml",
             format!("resources: {{count: 2}}\nworkload: {workload}\npipelines: {pipelines}"),
         );
-        folder.formic(&["run", "e.yaml"]).ok().split_whitespace().collect::<Vec<_>>().join(" ")
+        folder.formic(&["run", "e.yaml"]).ok()
     };
     let single = run(1);
     assert!(!single.contains("mean_workflow_s") && !single.contains("mean_flow_s"), "{single}");

@@ -45,21 +45,16 @@ impl Setting {
     fn run(&self, discovery: &str) -> Metrics {
         self.write(discovery).formic(&["run", "e.yaml", "--out", "out", "--force", "--tasks"]).ok();
         let numbers = |(name, cell): (String, String)| Some((name, cell.parse().ok()?));
-        self.table("out/runs.csv").remove(0).into_iter().filter_map(numbers).collect()
+        self.folder.rows("out/runs.csv").remove(0).into_iter().filter_map(numbers).collect()
     }
 
     /// One column of the last run's tasks.
     fn tasks(&self, column: &str) -> Vec<String> {
-        let run = &self.table("out/runs.csv")[0]["run"];
-        self.table(&format!("out/tasks/{run}.csv")).iter().map(|row| row[column].clone()).collect()
+        self.folder.column("out/tasks/s0-only-r0.csv", column)
     }
 
     fn starts(&self) -> Vec<f64> {
         self.tasks("start_s").iter().map(|cell| cell.parse().unwrap()).collect()
-    }
-
-    fn table(&self, path: &str) -> Vec<BTreeMap<String, String>> {
-        csv::Reader::from_path(self.folder.path(path)).unwrap().deserialize().map(Result::unwrap).collect()
     }
 }
 

@@ -7,10 +7,7 @@ const TELL: &str =
     "echo \"${CUDA_VISIBLE_DEVICES-unset}|${FORMIC_GPUS-unset}|${FORMIC_NODES-unset}\" > $FORMIC_TASK";
 
 fn exec(folder: &Folder, inherited: Option<&str>) -> Output {
-    let mut command = folder.command(&EXEC);
-    let output = command.env_remove(VARIABLE).envs(inherited.map(|list| (VARIABLE, list))).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Output { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Output::of(folder.command(&EXEC).env_remove(VARIABLE).envs(inherited.map(|list| (VARIABLE, list))))
 }
 
 fn told<const N: usize>(folder: &Folder, tasks: [&str; N]) -> [String; N] {

@@ -12,13 +12,12 @@ mod scheduling;
 mod signals;
 mod stopping;
 
-use std::collections::HashMap;
 use std::fs;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::support::{Folder, Output, wait_until};
+use crate::support::{Folder, Output, rows, wait_until};
 
 const EXEC: [&str; 2] = ["exec", "e.yaml"];
 const OUT: &str = "results/e-exec";
@@ -55,13 +54,9 @@ fn result_file(folder: &Folder, name: &str) -> String {
     folder.read(&format!("{OUT}/{name}"))
 }
 
-fn rows(table: &str) -> Vec<HashMap<String, String>> {
-    csv::Reader::from_reader(table.as_bytes()).deserialize().map(Result::unwrap).collect()
-}
-
 /// One column of the schedule, in task order.
 fn schedule(folder: &Folder, column: &str) -> Vec<String> {
-    rows(&result_file(folder, "tasks/s0-default-r0.csv")).iter().map(|row| row[column].clone()).collect()
+    folder.column(&format!("{OUT}/tasks/s0-default-r0.csv"), column)
 }
 
 fn metrics<const N: usize>(folder: &Folder, names: [&str; N]) -> [String; N] {

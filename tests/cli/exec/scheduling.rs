@@ -1,5 +1,7 @@
 //! Which command starts when.
 
+use std::collections::HashMap;
+
 use super::*;
 
 #[test]
@@ -72,9 +74,7 @@ fn a_strategy_places_real_tasks_as_it_does_simulated_ones() {
     );
     folder.formic(&EXEC).ok();
     folder.formic(&["run", "e.yaml", "--tasks", "--out", "simulated"]).ok();
-    let simulated = rows(&folder.read("simulated/tasks/s0-default-r0.csv"));
-    let simulated: Vec<_> = simulated.iter().map(|row| row["resource"].clone()).collect();
-    assert_eq!(schedule(&folder, "resource"), simulated);
+    assert_eq!(schedule(&folder, "resource"), folder.column("simulated/tasks/s0-default-r0.csv", "resource"));
 }
 
 #[test]

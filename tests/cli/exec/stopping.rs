@@ -174,8 +174,7 @@ fn the_summary_of_an_interrupted_run_gives_only_advice_that_can_help() {
     let exec = Background::start(&folder);
     wait_until(|| folder.path("ready").exists());
     exec.signal("TERM");
-    let output = exec.finish();
-    let summary = output.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    let summary = crate::support::words(&exec.finish().stdout);
     assert!(summary.contains("The same `formic exec` command runs only those."), "{summary}");
     for words in ["retries", "replications", "The gap"] {
         assert!(!summary.contains(words), "{summary}");
