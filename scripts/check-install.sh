@@ -5,7 +5,8 @@
 #
 #   git        `cargo install` from a git URL
 #   packages   `cargo install` from the crates that `cargo package --workspace` makes
-#   scaffolds  `formic new` for each kind, then the new crate's tests and experiment
+#   scaffolds  `formic new` for each kind, then the new crate's tests and experiment, with their CPU time.
+#              The first kind starts from nothing if no other part ran before. KINDS= leaves only `allocation`
 #   python     `pip install` from a wheel and from a git URL, each into a fresh environment
 #
 # Set CARGO_TARGET_DIR to keep the builds, and FORMIC to scaffold with a command that is already built.
@@ -60,18 +61,23 @@ check_packages() {
 
 check_scaffolds() {
     [[ -n ${FORMIC:-} ]] || check_git
-    local kind profile
-    for kind in queue discovery dispatcher allocation; do
+    local kind
+    for kind in ${KINDS-queue discovery dispatcher} allocation; do
         mkdir "$scratch/$kind"
         cd "$scratch/$kind"
         "$FORMIC" new "$kind" "my-$kind" --from "$source"
         cd "my-$kind"
-        cargo test --quiet
-        profile=$([[ $kind == allocation ]] && echo release || echo dev)
-        cargo run --quiet --profile "$profile" -- run experiment.yaml
+        cargo fetch --quiet
+        TIMEFORMAT="my-$kind: %U s user and %S s system for its tests and its comparison"
+        time {
+            cargo test --quiet
+            cargo run -- run experiment.yaml --out dev 2>log || fail "$(cat log)"
+        }
+        ! grep Compiling log || fail "the build of the tests did not serve the comparison"
         [[ $(cargo run --quiet -- list) == *"my-$kind"* ]] || fail "\`list\` does not show my-$kind"
     done
 
+    cp src/lib.rs lib.rs.kept
     sed -i 's/\.lowest(/.highest(/' src/lib.rs
     ! cargo test --quiet --test kit decisions >log 2>&1 || fail "the snapshot missed a changed decision"
     grep -q 'snapshot assertion' log || fail "$(cat log)"
@@ -82,6 +88,10 @@ check_scaffolds() {
     replay=$(grep -oP 'run --audit "\K[^"]+' log) || fail "$(cat log)"
     ! cargo run --quiet -- run --audit "$replay" >log 2>&1 || fail "the replay did not break"
     grep -q 'waiting for ever' log || fail "$(cat log)"
+
+    cp lib.rs.kept src/lib.rs
+    cargo run --quiet --release -- run experiment.yaml --out release
+    cmp {dev,release}/runs.csv || fail "the results depend on the profile"
 }
 
 check_python() {

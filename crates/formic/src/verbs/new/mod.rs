@@ -63,7 +63,7 @@ fn write_outside(source: Option<Source>, kind: Kind, name: &Name) -> Result<(), 
     create(Path::new(name.as_str()), template::outside_crate(kind, name, &source))?;
     output::note(format_args!(
         "Wrote {name}/, with formic from {source}. The {kind} is in src/lib.rs.\n\
-         Next: cd {name} && cargo test && cargo run --release -- run experiment.yaml"
+         Next: cd {name} && cargo test && cargo run -- run experiment.yaml"
     ));
     Ok(())
 }
@@ -75,7 +75,7 @@ fn add_to_workspace(root: &Path, kind: Kind, name: &Name) -> Result<(), Failure>
     links.iter().try_for_each(|(path, text)| fs::write(path, text).map_err(cannot_write(path)))?;
     output::note(format_args!(
         "Wrote {}, and linked it into the command.\n\
-         Next, in {}: cargo test -p formic-{name} && cargo run --release -- run strategies/{name}/experiment.yaml",
+         Next, in {}: cargo test -p formic-{name} && cargo run -- run strategies/{name}/experiment.yaml",
         folder.display(),
         root.display()
     ));
