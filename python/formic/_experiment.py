@@ -27,12 +27,13 @@ FRAMES = "formic-frames"
 class Frames:
     """The CSV files that a dict's data frames become. Without a result folder `out`, they last only as long as this.
 
-    If a `with` block fails, the files that it has added are removed, unless `out` has come to need them.
+    If a `with` block fails, the files that it has added are removed, unless `out` has come to need them or another
+    job has saved them too.
     """
 
     def __init__(self, out: Location | None = None) -> None:
         self._out, self._folder = out, None if out is None else FRAMES
-        self._added: list[str] = []
+        self._added: dict[str, object] = {}
 
     def save(self, frame: pandas.DataFrame, place: str, has_ids: bool) -> str:
         """Writes the frame that the experiment has at `place`, and gives its path."""
@@ -43,9 +44,7 @@ class Frames:
         if self._folder is None:
             self._temporary = tempfile.TemporaryDirectory(prefix="formic-")
             self._folder = self._temporary.name
-        path, is_new = save(frame, self._folder, place, has_ids)
-        self._added += [path] if is_new else []
-        return path
+        return save(frame, self._folder, place, has_ids, self._added)
 
     def __enter__(self) -> Frames:
         return self
@@ -56,12 +55,14 @@ class Frames:
         from contextlib import suppress
         from pathlib import Path
 
+        from ._frames import version
+
         manifest = b""
         with suppress(OSError):
             manifest = Path(self._out, "manifest.json").read_bytes()
         with suppress(OSError):
-            for path in self._added:
-                if os.path.basename(path).encode() not in manifest:
+            for path, saved in self._added.items():
+                if os.path.basename(path).encode() not in manifest and version(path) == saved:
                     os.remove(path)
             os.rmdir(FRAMES)
 

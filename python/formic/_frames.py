@@ -9,8 +9,20 @@ import pandas
 from ._errors import InputError
 
 
-def save(frame: pandas.DataFrame, folder: str, place: str, has_ids: bool) -> tuple[str, bool]:
-    """Writes a frame under a name that follows from its contents alone. Gives that path, and whether it is new."""
+def version(path: str) -> object:
+    """What tells one save of a file from the next. `None` if there is no file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
+def save(frame: pandas.DataFrame, folder: str, place: str, has_ids: bool, own: dict[str, object]) -> str:
+    """Writes a frame under a name that follows from its contents alone, and gives that path.
+
+    `own` keeps the version of each file that nobody else had saved.
+    """
     if frame.isna().all(axis="columns").any():
         raise InputError(f'`{place}` has a row without any value; fill it in, or use `dropna(how="all")`')
     frame = _with_index(frame, place, has_ids)
@@ -19,16 +31,17 @@ def save(frame: pandas.DataFrame, folder: str, place: str, has_ids: bool) -> tup
     # Whole numbers stay whole beside missing values.
     text = frame.convert_dtypes().to_csv(index=False, lineterminator="\n").encode()
     path = os.path.join(folder, f"{hashlib.sha256(text).hexdigest()[:16]}.csv")
-    is_new = not os.path.exists(path)
     try:
         os.makedirs(folder, exist_ok=True)
         # Shards that run at once write the same file.
         with open(draft := f"{path}.{os.urandom(8).hex()}", "wb") as file:
             file.write(text)
+        if version(path) in (None, own.get(path)):
+            own[path] = version(draft)
         os.replace(draft, path)
     except OSError as error:
         raise InputError(f"cannot save `{place}` in {os.path.abspath(folder)}: {error.strerror}") from error
-    return path, is_new
+    return path
 
 
 def _with_index(frame: pandas.DataFrame, place: str, has_ids: bool) -> pandas.DataFrame:
