@@ -121,6 +121,12 @@ pub(crate) trait Field: Copy + PartialEq + 'static {
     fn set_number(self, record: &mut Self::Record<'_>, value: f64);
     fn set_text<'a>(self, record: &mut Self::Record<'a>, text: &'a str);
 
+    /// Whether it is one of the few fields that most long tables keep to. The reader is compiled once more for those.
+    #[inline(always)]
+    fn is_common(self) -> bool {
+        false
+    }
+
     /// The field's domain, if the fields before it narrow that.
     #[inline]
     fn narrowed(self, _record: &Self::Record<'_>) -> Option<Domain> {
@@ -221,7 +227,12 @@ impl Field for TaskField {
         row.task.id.is_some()
     }
 
-    #[inline]
+    #[inline(always)]
+    fn is_common(self) -> bool {
+        matches!(self, Self::Id | Self::Submit | Self::Work | Self::Estimate | Self::Input)
+    }
+
+    #[inline(always)]
     fn set_number(self, TaskRow { task, .. }: &mut TaskRow, value: f64) {
         match self {
             Self::Submit => task.submit_s = value,
@@ -247,7 +258,7 @@ impl Field for TaskField {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_text<'a>(self, TaskRow { task, after }: &mut Self::Record<'a>, text: &'a str) {
         match self {
             Self::After => *after = Some(text),

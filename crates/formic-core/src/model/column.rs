@@ -22,17 +22,22 @@ impl<T: Copy + PartialEq> Column<T> {
     }
 
     /// Stores `value` at `index`.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, index: usize, value: T) {
         if let Some(slot) = self.values.get_mut(index) {
             *slot = value;
         } else if value != self.default {
-            if index > self.values.len() {
-                std::hint::cold_path();
-                self.values.resize(index, self.default);
+            match index == self.values.len() && index < self.values.capacity() {
+                true => self.values.push(value),
+                false => self.grow(index, value),
             }
-            self.values.push(value);
         }
+    }
+
+    #[cold]
+    fn grow(&mut self, index: usize, value: T) {
+        self.values.resize(index, self.default);
+        self.values.push(value);
     }
 
     /// Puts the default back at `index`.

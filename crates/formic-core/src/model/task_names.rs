@@ -12,14 +12,27 @@ use super::DuplicateId;
 pub(crate) struct TaskNames {
     first_number: u64,
     counted: usize,
+    /// The digits of the id that would continue that run, if they are known. Comparing is quicker than parsing.
+    expected: Vec<u8>,
     text: String,
     ends: Vec<usize>,
     pub any_given: bool,
 }
 
 impl TaskNames {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, name: Option<&str>) {
+        if name.is_some_and(|name| !name.is_empty() && name.as_bytes() == self.expected) {
+            self.counted += 1;
+            count_up(&mut self.expected);
+        } else {
+            self.push_unexpected(name);
+        }
+    }
+
+    #[inline(never)]
+    fn push_unexpected(&mut self, name: Option<&str>) {
+        self.expected.clear();
         self.any_given |= name.is_some();
         let row = self.counted + self.ends.len();
         if self.ends.is_empty()
@@ -30,6 +43,10 @@ impl TaskNames {
             }
             if number == self.first_number + row as u64 {
                 self.counted += 1;
+                if let Some(name) = name {
+                    self.expected.extend_from_slice(name.as_bytes());
+                    count_up(&mut self.expected);
+                }
                 return;
             }
         }
@@ -73,6 +90,18 @@ impl TaskNames {
     }
 }
 
+/// Adds 1 to a number, or empties it if that would take another digit.
+#[inline(always)]
+fn count_up(digits: &mut Vec<u8>) {
+    for digit in digits.iter_mut().rev() {
+        if *digit < b'9' {
+            return *digit += 1;
+        }
+        *digit = b'0';
+    }
+    digits.clear();
+}
+
 /// The number that prints exactly as `text`, if there is one.
 #[inline]
 fn plain_number(text: &str) -> Option<u64> {
@@ -100,6 +129,18 @@ mod tests {
         let names = names(&[Some("7"), Some("8"), Some("009"), None, Some("x")]);
         assert_eq!((0..5).map(|row| names.get(row)).collect::<Vec<_>>(), ["7", "8", "009", "3", "x"]);
         assert!(names.check_unique().is_ok());
+    }
+
+    #[test]
+    fn counted_ids_come_back_across_carries_and_after_a_break() {
+        for first in [0, 7, 95, 999_999_999_999_999_990_u64] {
+            let mut ids = Vec::from_iter((first..first + 1200).map(|number| number.to_string()));
+            ids.extend([first + 1201, first + 1200].map(|number| number.to_string()));
+            let mut names = names(&Vec::from_iter(ids.iter().map(|id| Some(id.as_str()))));
+            assert!((0..ids.len()).all(|row| names.get(row) == ids[row]) && names.check_unique().is_ok());
+            names.push(Some(&ids[1100]));
+            assert_eq!(names.check_unique().unwrap_err().first_row, 1100);
+        }
     }
 
     #[test]

@@ -64,7 +64,7 @@ pub enum JobEnd {
 }
 
 impl Default for TaskSpec<'_> {
-    #[inline]
+    #[inline(always)]
     fn default() -> Self {
         Self {
             id: None,
@@ -93,7 +93,7 @@ impl Default for TaskSpec<'_> {
 }
 
 impl TaskSpec<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn check(&self) -> Result<(), FieldError> {
         AMOUNT.check("submit_s", self.submit_s)?;
         AMOUNT.check("work_mi", self.work_mi)?;
@@ -102,14 +102,14 @@ impl TaskSpec<'_> {
     }
 
     /// Whether the fields that [`check`](Self::check) leaves out have their defaults, as they mostly do.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_plain(&self) -> bool {
-        let names = [self.user, self.class, self.key, self.resource, self.command];
         (self.cores, self.gpus, self.nodes, self.exclusive) == (1, 0, None, false)
             && (self.priority, self.job_end) == (0, JobEnd::Success)
             && (self.disk_mb, self.memory_mb) == (0.0, 0.0)
-            && [self.deadline_s, self.recorded_wait_s, self.timeout_s].iter().all(Option::is_none)
-            && names.iter().all(Option::is_none)
+            && matches!((self.deadline_s, self.recorded_wait_s, self.timeout_s), (None, None, None))
+            && matches!((self.user, self.class, self.key), (None, None, None))
+            && matches!((self.resource, self.command), (None, None))
     }
 
     pub(super) fn check_the_rest(&self) -> Result<(), FieldError> {

@@ -85,6 +85,7 @@ impl Numbers {
                 return Ok(());
             }
             let read = number::leading(rest, b'.').or_else(|| number::long(rest));
+            let read = read.map(|(seconds, length)| (seconds, &rest[length..]));
             let Some((seconds @ 0.0..=MAX_SECONDS, after @ ([] | [b' ' | b'\t', ..]))) = read else {
                 let word = quoted(words(rest).next().unwrap_or(rest));
                 return Err(InputError::new(format!(

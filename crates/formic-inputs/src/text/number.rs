@@ -8,21 +8,20 @@ const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 const SHIFTS: [u64; 8] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000];
 
-/// The number that `bytes` starts with, correctly rounded, and the bytes after it.
+/// The number that `bytes` starts with, correctly rounded, and its length.
 ///
 /// It must start with a digit or a minus sign. Long numbers and exponents are read only if `mark` is a point.
 #[inline(always)]
-pub(crate) fn leading(bytes: &[u8], mark: u8) -> Option<(f64, &[u8])> {
-    if let Some((value, length)) = bytes.first_chunk().and_then(|chunk| short(chunk, mark)) {
-        return Some((value, &bytes[length..]));
+pub(crate) fn leading(bytes: &[u8], mark: u8) -> Option<(f64, usize)> {
+    if let Some(read) = bytes.first_chunk().and_then(|chunk| short(chunk, mark)) {
+        return Some(read);
     }
     std::hint::cold_path();
-    // Made from its length as above, the rest stays in a register.
-    digit_by_digit(bytes, mark).map(|(value, rest)| (value, &bytes[bytes.len() - rest.len()..]))
+    digit_by_digit(bytes, mark)
 }
 
 #[inline]
-fn digit_by_digit(bytes: &[u8], mark: u8) -> Option<(f64, &[u8])> {
+fn digit_by_digit(bytes: &[u8], mark: u8) -> Option<(f64, usize)> {
     let (negative, unsigned) = if let [b'-', rest @ ..] = bytes { (true, rest) } else { (false, bytes) };
     let (mut digits, mut rest) = append_digits(0, unsigned);
     let (whole_digits, mut decimals) = (unsigned.len() - rest.len(), 0);
@@ -40,10 +39,10 @@ fn digit_by_digit(bytes: &[u8], mark: u8) -> Option<(f64, &[u8])> {
     }
     // One division of two exact floats rounds correctly. As a whole number, -0 becomes 0.
     let value = if negative { -(digits as i64) } else { digits as i64 } as f64;
-    Some((if decimals == 0 { value } else { value / POWERS_OF_TEN[decimals] }, rest))
+    Some((if decimals == 0 { value } else { value / POWERS_OF_TEN[decimals] }, bytes.len() - rest.len()))
 }
 
-/// Like [`leading`], with its length, for the usual number: one to seven digits, and as many decimals.
+/// Like [`leading`], for the usual number: one to seven digits, and as many decimals.
 #[inline(always)]
 fn short(chunk: &[u8; 16], mark: u8) -> Option<(f64, usize)> {
     let digits_at = |start: usize| {
@@ -94,8 +93,8 @@ fn eight_digits(digits: u64) -> u64 {
 
 /// Like [`leading`] with a decimal point, for any spelling.
 #[inline(never)]
-pub(crate) fn long(bytes: &[u8]) -> Option<(f64, &[u8])> {
-    fast_float2::parse_partial::<f64, _>(bytes).ok().map(|(value, length)| (value + 0.0, &bytes[length..]))
+pub(crate) fn long(bytes: &[u8]) -> Option<(f64, usize)> {
+    fast_float2::parse_partial::<f64, _>(bytes).ok().map(|(value, length)| (value + 0.0, length))
 }
 
 /// The finite number that all of `bytes` spells, with a decimal point.
@@ -103,7 +102,7 @@ pub(crate) fn long(bytes: &[u8]) -> Option<(f64, &[u8])> {
 pub(crate) fn parse(bytes: &[u8]) -> Option<f64> {
     digit_by_digit(bytes, b'.')
         .or_else(|| long(bytes))
-        .filter(|(value, rest)| value.is_finite() && rest.is_empty())
+        .filter(|&(value, length)| value.is_finite() && length == bytes.len())
         .map(|(value, _)| value)
 }
 
@@ -130,7 +129,7 @@ mod tests {
             let bytes: [u8; 16] = std::array::from_fn(|_| rng.pick(b"00123456789..,eE-/:\n\xb9").unwrap());
             let mark = rng.pick(b".,\xff").unwrap();
             if let Some((value, length)) = short(&bytes, mark) {
-                assert_eq!(digit_by_digit(&bytes, mark), Some((value, &bytes[length..])), "{bytes:?}");
+                assert_eq!(digit_by_digit(&bytes, mark), Some((value, length)), "{bytes:?}");
                 count += 1;
             }
         }

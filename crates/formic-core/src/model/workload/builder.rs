@@ -83,7 +83,7 @@ impl WorkloadBuilder {
         if row == MAX_TASKS {
             return Err(FieldError::new("workload", format!("may have at most {MAX_TASKS} tasks")));
         } else if !task.is_plain() {
-            self.push_the_rest(task)?;
+            self.push_the_rest(*task)?;
         }
         let tasks = &mut self.workload;
         self.in_order &= self.last_submit_s <= task.submit_s;
@@ -100,11 +100,12 @@ impl WorkloadBuilder {
         Ok(())
     }
 
-    /// Checks and stores the fields that most tasks leave alone.
+    /// Checks and stores the fields that most tasks leave alone. It takes a copy, so that other tasks can stay in
+    /// registers.
     #[inline(never)]
-    fn push_the_rest(&mut self, task: &TaskSpec) -> Result<(), FieldError> {
+    fn push_the_rest(&mut self, task: TaskSpec) -> Result<(), FieldError> {
         task.check_the_rest()?;
-        let (TaskSpec { memory_mb, gpus, nodes, exclusive, .. }, tasks) = (*task, &mut self.workload);
+        let (TaskSpec { memory_mb, gpus, nodes, exclusive, .. }, tasks) = (task, &mut self.workload);
         let row = tasks.len;
         tasks.cores.set(row, task.cores);
         tasks.on_nodes.set(row, OnNodes { memory_mb, gpus, nodes, exclusive });

@@ -50,24 +50,20 @@ impl<F: Field> Table<'_, F> {
         let (mut cells, mut window, mut rows, mut total_line) = (Cells::default(), 0, 0, None);
         // Either every row has an id or none does. A sum below a table has none.
         let (mut with_ids, mut first_line, mut comments) = (self.header.has(F::ID), 0, 0);
+        let is_rare = |column: &Column<F>| matches!(column, Column::Field(info) if !info.field.is_common());
+        let has_common_fields = !self.header.columns.iter().any(is_rare);
         loop {
             // Plain rows are read straight from the buffer. The text that is checked for them at once grows
             // with success, so a table that has none pays little.
             let ahead = self.lines.ahead();
             let text = valid_start(&ahead[..ahead.len().min(2 * window + MIN_WINDOW_BYTES)]);
-            let (mark, mut rest, mut line) = (self.decimals.plain_mark(separator), text, self.lines.number());
-            loop {
-                let mut record = F::blank();
-                let Some(after) = self.header.read_plain(rest, mark, &mut record) else { break };
-                if F::has_id(&record) != with_ids {
-                    break;
-                }
-                line += 1;
-                take(&mut record, line).map_err(|error| error.on_line(line))?;
-                (rest, rows, total_line) = (after, rows + 1, None);
-            }
-            window = text.len() - rest.len();
-            self.lines.skip(window, line - self.lines.number());
+            let (mark, line) = (self.decimals.plain_mark(separator), self.lines.number());
+            let (bytes, count) = match has_common_fields {
+                true => self.header.take_plain::<true>(text, mark, with_ids, line, &mut take),
+                false => self.header.take_plain::<false>(text, mark, with_ids, line, &mut take),
+            }?;
+            (window, rows, total_line) = (bytes, rows + count, total_line.filter(|_| count == 0));
+            self.lines.skip(bytes, count);
 
             if !self.lines.advance()? {
                 break;
@@ -155,41 +151,76 @@ fn is_total(cell: &[u8]) -> bool {
 }
 
 impl<F: Field> Header<F> {
-    /// Reads the row that `text` starts with, if it is as scripts write it, and returns the text after it.
+    /// Hands `take` the plain rows that `text` starts with, which follow `line`, and counts their bytes and lines.
+    /// If all fields are `COMMON`, the others are constants, and cost nothing to fill in and check.
+    #[inline(never)]
+    fn take_plain<const COMMON: bool>(
+        &self,
+        text: &str,
+        mark: u8,
+        with_ids: bool,
+        line: u64,
+        take: &mut impl FnMut(&mut F::Record<'_>, u64) -> Result<()>,
+    ) -> Result<(usize, u64)> {
+        let (mut start, mut count) = (0, 0);
+        loop {
+            let mut record = F::blank();
+            let end = self.read_plain::<COMMON>(text, start, mark, &mut record);
+            let Some(end) = end.filter(|_| F::has_id(&record) == with_ids) else { return Ok((start, count)) };
+            (start, count) = (end, count + 1);
+            take(&mut record, line + count).map_err(|error| error.on_line(line + count))?;
+        }
+    }
+
+    /// Reads the row at the position `at` of `text`, if it is as scripts write it, and says where the next one is.
     ///
     /// Anything else, errors included, is left to [`read_cells`](Self::read_cells).
-    #[inline(never)]
-    fn read_plain<'a>(&self, text: &'a str, mark: u8, record: &mut F::Record<'a>) -> Option<&'a str> {
+    #[inline(always)]
+    fn read_plain<'a, const COMMON: bool>(
+        &self,
+        text: &'a str,
+        mut at: usize,
+        mark: u8,
+        record: &mut F::Record<'a>,
+    ) -> Option<usize> {
         // A row without a number may be empty, or the header again.
-        let (mut columns, mut rest, mut has_number) = (self.columns.iter(), text.as_bytes(), false);
+        let (mut columns, bytes, mut has_number) = (self.columns.iter(), text.as_bytes(), false);
         loop {
-            match columns.next()? {
+            let (column, rest) = (columns.next()?, bytes.get(at..)?);
+            match *column {
                 Column::Field(FieldInfo { field, holds: Holds::Number(domain, _), .. }) => {
-                    if let Some((value, after)) = number::leading(rest, mark) {
-                        field.set_number(record, domain.contains(value).then_some(value)?);
-                        (rest, has_number) = (after, true);
+                    if let Some((value, length)) = number::leading(rest, mark) {
+                        if !domain.contains(value) || COMMON && !field.is_common() {
+                            return None;
+                        }
+                        field.set_number(record, value);
+                        (at, has_number) = (at + length, true);
                     }
                 }
-                column => {
-                    let (start, length) = (text.len() - rest.len(), self.plain_length(rest)?);
-                    let cell = text.get(start..start + length)?;
-                    match column {
+                _ => {
+                    let length = self.plain_length(rest)?;
+                    let cell = text.get(at..at + length)?;
+                    match *column {
                         _ if length == 0 => {}
+                        Column::Field(FieldInfo { field, .. }) if COMMON && field != F::ID => return None,
+                        Column::Field(_) if COMMON => F::ID.set_text(record, cell),
                         Column::Field(FieldInfo { field, holds: Holds::Truth, name, .. }) => {
                             field.set_text(record, truth(name, cell).ok()?);
                         }
-                        Column::Field(info) => info.field.set_text(record, cell),
+                        Column::Field(FieldInfo { field, .. }) => field.set_text(record, cell),
                         Column::Ignored => {}
                         Column::Unnamed => return None,
                     }
-                    rest = &rest[length..];
+                    at += length;
                 }
             }
-            let Some(after) = rest.strip_prefix(&[self.separator]) else { break };
-            rest = after;
+            if *bytes.get(at)? != self.separator {
+                break;
+            }
+            at += 1;
         }
-        let ([b'\n', after @ ..] | [b'\r', b'\n', after @ ..]) = rest else { return None };
-        text.get(text.len() - after.len()..).filter(|_| has_number && columns.len() == 0)
+        at += usize::from(bytes[at] == b'\r');
+        (*bytes.get(at)? == b'\n' && has_number && columns.len() == 0).then_some(at + 1)
     }
 
     /// The length of the cell that `bytes` starts with, if it is text that can be taken as it stands.

@@ -8,8 +8,8 @@ const BINARY: [&str; 9] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei", "Zi", "Yi"];
 const SPELT_OUT: [&str; 9] = ["", "kilo", "mega", "giga", "tera", "peta", "exa", "zeta", "yotta"];
 
 fn split(text: &str) -> Option<(f64, &str)> {
-    let (value, unit) = number::long(text.trim().as_bytes()).filter(|(value, _)| value.is_finite())?;
-    Some((value, str::from_utf8(unit).ok()?.trim_start()))
+    let (value, length) = number::long(text.trim().as_bytes()).filter(|(value, _)| value.is_finite())?;
+    Some((value, text.trim()[length..].trim_start()))
 }
 
 /// What `prefix` multiplies by, if it is among `prefixes`, each of which is `step` times the last.
