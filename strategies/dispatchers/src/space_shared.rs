@@ -44,6 +44,32 @@ struct Clock {
 }
 
 impl Clock {
+    /// Works through what is due, up to the first end of a task.
+    #[inline(never)]
+    fn run_until(&mut self, mut until_s: f64, queues: &mut RunQueues, site: &mut Site) -> Option<Outcome> {
+        loop {
+            if queues.has_flows() {
+                until_s = self.follow_flows(until_s, queues, site);
+            }
+            match self.timeline.pop_until(until_s)? {
+                (time_s, Due::Input(resource))
+                    if queues.has_nodes() && self.timeline.next_time() == time_s =>
+                {
+                    self.start_after_other_ends(resource, time_s);
+                }
+                (time_s, Due::Input(resource) | Due::Turn(resource)) => {
+                    self.has_news = false;
+                    queues.start_what_fits(resource, time_s, self, site);
+                    until_s = if self.has_news { time_s } else { until_s };
+                }
+                (time_s, Due::End(slot)) if queues.finish_of(slot) == Some(time_s) => {
+                    return Some(queues.end(slot, time_s, self, site));
+                }
+                _ => {}
+            }
+        }
+    }
+
     /// Takes the network's steps that come before all else, and gives the time up to which the run may go on.
     #[cold]
     fn follow_flows(&mut self, mut until_s: f64, queues: &mut RunQueues, site: &mut Site) -> f64 {
@@ -81,28 +107,10 @@ impl Executor for Clock {
     }
 
     #[inline(always)]
-    fn next_outcome(&mut self, mut until_s: f64, queues: &mut RunQueues, site: &mut Site) -> Option<Outcome> {
-        loop {
-            if queues.has_flows() {
-                until_s = self.follow_flows(until_s, queues, site);
-            }
-            match self.timeline.pop_until(until_s)? {
-                (time_s, Due::Input(resource))
-                    if queues.has_nodes() && self.timeline.next_time() == time_s =>
-                {
-                    self.start_after_other_ends(resource, time_s);
-                }
-                (time_s, Due::Input(resource) | Due::Turn(resource)) => {
-                    self.has_news = false;
-                    queues.start_what_fits(resource, time_s, self, site);
-                    until_s = if self.has_news { time_s } else { until_s };
-                }
-                (time_s, Due::End(slot)) if queues.finish_of(slot) == Some(time_s) => {
-                    return Some(queues.end(slot, time_s, self, site));
-                }
-                _ => {}
-            }
-        }
+    fn next_outcome(&mut self, until_s: f64, queues: &mut RunQueues, site: &mut Site) -> Option<Outcome> {
+        // Half of all calls find nothing due, and that needs no stack frame.
+        let is_any_due = self.timeline.next_time() <= until_s || queues.has_flows();
+        if is_any_due { self.run_until(until_s, queues, site) } else { None }
     }
 
     fn cancel(&mut self, resource: ResourceId) {

@@ -165,7 +165,7 @@ impl CorePlan {
 
 /// The cores that `task` holds, unless it holds a larger share of something else. Among such tasks, all fits
 /// whenever the cores do.
-#[inline]
+#[inline(always)]
 pub(super) fn width(task: TaskId, resource: ResourceId, grid: &Grid) -> Option<usize> {
     let (need, advertised) = (grid.room_on(task, resource), grid.resource(resource));
     let is_in_share = || {

@@ -89,26 +89,34 @@ impl Forecaster {
 
     #[inline(always)]
     pub fn forecast(&mut self, state: &Queues, query: &Query, resource: ResourceId) -> Forecast {
-        if let Some(next) = self.next_free.get(resource.index())
-            && !self.asks_network
-            && let Some(forecast) = next.forecast(query, query.ready_time(&next.link, resource), resource)
+        let next = self.next_free.get(resource.index()).filter(|_| !self.asks_network);
+        let transfer_s = next.map(|next| query.transfer_time(&next.link, resource));
+        if let Some((next, transfer_s)) = next.zip(transfer_s)
+            && let Some(forecast) =
+                next.forecast(query, next.link.ready_time(transfer_s, query.now_s), resource)
         {
             return forecast;
         }
-        self.forecast_slowly(state, query.task, resource, query.view)
+        self.forecast_slowly(state, query.task, resource, transfer_s, query.view)
     }
 
+    /// `transfer_s` is the task's time on the link, if that is known and tells when it is ready.
     #[inline(never)]
     fn forecast_slowly(
         &mut self,
         state: &Queues,
         task: TaskId,
         resource: ResourceId,
+        transfer_s: Option<f64>,
         view: &View,
     ) -> Forecast {
         self.activate(view);
         let (query, link) = (Query::new(task, view), state.network.link(resource, view.now()));
-        let (ready_s, at) = (state.network.ready_time(task, resource, view), resource.index());
+        let ready_s = match transfer_s {
+            Some(transfer_s) => link.ready_time(transfer_s, query.now_s),
+            None => state.network.ready_time(task, resource, view),
+        };
+        let at = resource.index();
         if self.asks_network || ready_s < link.free_s {
             return self.forecast_overtaking(state, &query, ready_s, resource, &link);
         }
@@ -241,9 +249,7 @@ impl Forecaster {
         if !self.core_plans.get(resource.index())?.is_certain() {
             self.next_free[resource.index()].forget();
         }
-        let plans = self.plans[resource.index()].as_deref_mut()?;
-        plans.forget_question();
-        Some(plans)
+        self.plans[resource.index()].as_deref_mut()
     }
 
     /// To be called once the task's input has been sent, and before its queue takes it in.
@@ -268,10 +274,16 @@ impl Forecaster {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn started(&mut self, running: &Started, ready_s: f64, view: &View) {
-        let Some(core_plan) = self.core_plans.get_mut(running.resource.index()) else { return };
-        core_plan.started(running, view);
+        if !self.core_plans.is_empty() {
+            self.start_in_plans(running, ready_s, view);
+        }
+    }
+
+    #[inline(never)]
+    fn start_in_plans(&mut self, running: &Started, ready_s: f64, view: &View) {
+        self.core_plans[running.resource.index()].started(running, view);
         if let Some(plans) = self.touch(running.resource) {
             plans.started(running, ready_s, view);
         }
@@ -306,7 +318,9 @@ impl Forecaster {
     /// Takes note of data on its way to a task that the resource's queue has yet to take in.
     pub fn sent_ahead(&mut self, resource: ResourceId) {
         self.asks_network = true;
-        self.touch(resource);
+        if let Some(plans) = self.touch(resource) {
+            plans.forget_question();
+        }
     }
 
     pub fn cleared(&mut self, resource: ResourceId, now_s: f64) {

@@ -32,7 +32,8 @@ pub(super) struct Plans {
 #[derive(Clone, Copy, PartialEq)]
 struct Question {
     room: Room,
-    now_s: f64,
+    /// When it was asked, if the arrivals of flows move with the clock. Other answers hold for as long as the plans.
+    at_s: Option<f64>,
     flow_changes: u64,
 }
 
@@ -82,13 +83,19 @@ impl Plans {
     /// A task that overruns is expected to end now, so what waits behind it moves with the clock.
     fn allow_for_overruns(&mut self, now_s: f64) {
         if self.checked_s != now_s && self.first_release_s() < now_s {
-            (self.ready, self.all) = (None, None);
+            self.discard();
         }
         self.checked_s = now_s;
         self.running.advance_running(now_s);
     }
 
+    /// Drops all that a surprise has made wrong.
+    fn discard(&mut self) {
+        (self.ready, self.all, self.question) = (None, None, None);
+    }
+
     pub fn assigned(&mut self, state: &Queues, next: Waiting, resource: ResourceId, view: &View) {
+        self.forget_question();
         self.allow_for_overruns(view.now());
         if !state.network.follows_links() || next.ready_s < state.network.link(resource, view.now()).free_s {
             self.all = None;
@@ -103,6 +110,7 @@ impl Plans {
 
     /// Takes note of a task that joins the waiting ones some time after its assignment.
     pub fn arrived(&mut self, next: Waiting) {
+        self.forget_question();
         self.ready.take_if(|(_, covered_s)| next.ready_s <= *covered_s);
     }
 
@@ -114,7 +122,7 @@ impl Plans {
     pub fn ended(&mut self, ended: &Started, expected_s: f64, view: &View) {
         self.running.release_slot(&slot(ended, expected_s, view), ended.finish_s);
         if expected_s != ended.finish_s {
-            (self.ready, self.all) = (None, None);
+            self.discard();
         }
     }
 
@@ -130,7 +138,7 @@ impl Plans {
         plan
     }
 
-    /// To be called whenever the resource's tasks change.
+    /// To be called whenever the resource gets a task.
     #[inline]
     pub fn forget_question(&mut self) {
         self.question = None;
@@ -145,7 +153,11 @@ impl Plans {
         view: &View,
     ) -> Forecast {
         let room = view.room_on(next.task, resource);
-        let question = Question { room, now_s: view.now(), flow_changes: state.flow_changes };
+        let question = Question {
+            room,
+            at_s: state.network.is_max_min().then_some(view.now()),
+            flow_changes: state.flow_changes,
+        };
         if self.question.replace(question) != Some(question) || self.knows_nodes() {
             self.turns.clear();
             let mut plan = Cow::Borrowed(&*self.ready(state, resource, view));
@@ -156,7 +168,7 @@ impl Plans {
             }
             return plan.forecast_from(view, next.task, next.ready_s);
         }
-        // A batch asks the same of a resource for task after task, so all answers are worked out at once.
+        // Task after task asks the same of a resource, so all answers are worked out at once.
         if self.turns.is_empty() {
             let mut plan = self.ready(state, resource, view).clone();
             self.turns.push((f64::NEG_INFINITY, plan.earliest(room)));

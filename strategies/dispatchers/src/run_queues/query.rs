@@ -39,14 +39,13 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// When its input and data would have crossed `link`, which is that of `resource`.
+    /// The seconds that its input and data take over `link`, which is that of `resource`.
     #[inline(always)]
-    pub fn ready_time(&self, link: &Link, resource: ResourceId) -> f64 {
-        let transfer_s = match self.has_data {
+    pub fn transfer_time(&self, link: &Link, resource: ResourceId) -> f64 {
+        match self.has_data {
             true => self.view.transfer_time(self.task, resource),
             false => link.transfer_time(self.input_mb),
-        };
-        link.ready_time(transfer_s, self.now_s)
+        }
     }
 
     #[inline(always)]

@@ -116,16 +116,16 @@ impl RunQueue {
     /// The waiting tasks that become ready after `time_s`, in the order in which they will start.
     #[inline]
     pub fn waiting_after(&self, time_s: f64) -> impl Iterator<Item = Waiting> {
-        let [mut direct, mut over_link] = [&self.direct, &self.over_link]
-            .map(|line| line.range(line.partition_point(|waiting| waiting.ready_s <= time_s)..).peekable());
+        let first = |line: &VecDeque<Waiting>| line.partition_point(|waiting| waiting.ready_s <= time_s);
+        let (mut direct, mut over_link) = (first(&self.direct), first(&self.over_link));
         std::iter::from_fn(move || {
-            if goes_first(direct.peek().copied(), over_link.peek().copied()) {
-                direct.next()
-            } else {
-                over_link.next()
-            }
+            let (line, at) = match goes_first(self.direct.get(direct), self.over_link.get(over_link)) {
+                true => (&self.direct, &mut direct),
+                false => (&self.over_link, &mut over_link),
+            };
+            *at += 1;
+            line.get(*at - 1).copied()
         })
-        .copied()
     }
 
     /// The last time up to `time_s` at which the data of a waiting task arrives, and at least `now_s`.

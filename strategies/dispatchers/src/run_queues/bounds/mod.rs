@@ -66,7 +66,7 @@ impl Scope<'_> {
 
     /// How often it pays to search for the lowest bound, before all that are left are gathered and sorted.
     pub fn searches(&self) -> usize {
-        if self.len <= tree::LANES.pow(2) { 3 } else { 8 }
+        if self.len <= tree::SMALL_TREE { 3 } else { 8 }
     }
 }
 

@@ -48,7 +48,12 @@ fn descend<const KIND: u8>(search: &mut Search, at: usize) {
     }
     let times = search.bounds::<KIND>(block, at, false);
     // The most promising node goes first, so that the limit soon rules out the others.
-    let (mut lane, mut left) = (first_lane(lanes_up_to(&times, lowest(&times))), u64::MAX);
+    let mut lane = match block.favourite {
+        // Known beforehand, it can be measured while its parent still is.
+        Some(lane) => usize::from(lane) % LANES,
+        None => first_lane(lanes_up_to(&times, lowest(&times))),
+    };
+    let mut left = u64::MAX;
     loop {
         if Ranked::new(times[lane], block.first[lane]) < search.limit {
             match block.children[lane] as usize {

@@ -7,6 +7,10 @@ use formic_core::prelude::*;
 pub(super) const LANES: usize = 16;
 pub(super) type Lanes = [f64; LANES];
 
+/// In a tree of up to so many resources, the top block keeps the times that it began with. They are bounds too, and
+/// measuring a few more leaves is quicker than keeping them up.
+pub(super) const SMALL_TREE: usize = LANES * LANES;
+
 /// A block's number times [`LANES`], plus a lane.
 type Node = u32;
 const NO_NODE: Node = Node::MAX;
@@ -50,6 +54,10 @@ pub(super) struct Block {
     pub len: usize,
     /// Whether its nodes are single resources.
     pub is_leaf: bool,
+    /// In the top block of a small tree, the lane with the resource that suits a typical task best.
+    pub favourite: Option<u8>,
+    /// Whether the node above follows its times.
+    is_summed_up: bool,
 }
 
 impl Block {
@@ -134,7 +142,15 @@ impl Trees {
         grid: &Grid,
     ) -> Root {
         arrange(members, &|resource| costs(grid.resource(resource)));
-        Root { block: self.add_block(members, grid), len: members.len(), best_link: best_link(members, grid) }
+        let block = self.add_block(members, grid);
+        if members.len() > SMALL_TREE {
+            self.blocks[block + 1..].iter_mut().for_each(|below| below.is_summed_up = true);
+        } else {
+            let best = members.iter().min_by_key(|&&id| (Score(costs(grid.resource(id)).iter().sum()), id));
+            self.blocks[block].favourite =
+                best.and_then(|&best| self.lane_of(best, block)).map(|lane| lane as u8);
+        }
+        Root { block, len: members.len(), best_link: best_link(members, grid) }
     }
 
     fn add_block(&mut self, members: &[ResourceId], grid: &Grid) -> usize {
@@ -154,6 +170,8 @@ impl Trees {
             parent: NO_NODE,
             len: parts.len(),
             is_leaf,
+            favourite: None,
+            is_summed_up: false,
         });
         for (lane, part) in parts.into_iter().enumerate() {
             let node = (at * LANES + lane) as Node;
@@ -185,7 +203,11 @@ impl Trees {
         if node != NO_NODE {
             change(&mut times);
             times.core_free_s = later(times.core_free_s, times.overtaking_s);
-            set_from(&mut self.blocks, node, times, now_s);
+            let (at, lane) = split(node);
+            self.blocks[at].set(lane, times);
+            if self.blocks[at].is_summed_up {
+                sum_up(&mut self.blocks, at, now_s);
+            }
         }
     }
 
@@ -202,14 +224,11 @@ impl Trees {
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn set_from(blocks: &mut [Block], mut node: Node, mut times: Times, now_s: f64) {
-    loop {
-        let (block, lane) = (&mut blocks[split(node).0], split(node).1);
-        block.set(lane, times);
-        if block.parent == NO_NODE {
-            return;
-        }
-        (node, times) = (block.parent, block.summary(now_s));
+fn sum_up(blocks: &mut [Block], mut at: usize, now_s: f64) {
+    while blocks[at].is_summed_up {
+        let ((parent, lane), times) = (split(blocks[at].parent), blocks[at].summary(now_s));
+        blocks[parent].set(lane, times);
+        at = parent;
     }
 }
 
