@@ -1,8 +1,10 @@
 //! Shared, ordered sets of resources.
 
 use std::cell::{Cell, OnceCell};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::rc::Rc;
+
+use prefetch_index::prefetch_index;
 
 use crate::ResourceId;
 use crate::collections::resource_bits::ResourceBits;
@@ -17,7 +19,15 @@ struct Set {
     members: OnceCell<Vec<ResourceId>>,
     bits: Option<Box<ResourceBits>>,
     len: usize,
+    /// The members' indices if they are listed and consecutive, as they often are. Otherwise it is empty.
+    span: Range<usize>,
     id: SetId,
+}
+
+fn span_of(members: &[ResourceId]) -> Range<usize> {
+    let first = members.first().map_or(0, |first| first.index());
+    let span = first..members.last().map_or(0, |last| last.index() + 1);
+    if span.len() == members.len() { span } else { 0..0 }
 }
 
 /// The identity of a [`Candidates`]. Sets with one id have the same members, and like tasks mostly get the
@@ -94,9 +104,17 @@ impl Candidates {
     }
 
     /// Where `resource` stands in the set, or else where it would stand.
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, resource: ResourceId) -> Result<usize, usize> {
-        // Sets are often a run of consecutive resources, which needs no search.
+        match self.0.span.contains(&resource.index()) {
+            true => Ok(resource.index() - self.0.span.start),
+            false => self.search(resource),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, resource: ResourceId) -> Result<usize, usize> {
+        // The members before the first gap need no search either.
         let guess = resource.index().wrapping_sub(self.first().map_or(0, |first| first.index()));
         if self.get(guess) == Some(&resource) { Ok(guess) } else { self.binary_search(&resource) }
     }
@@ -104,7 +122,8 @@ impl Candidates {
     /// Whether `resource` is a member.
     #[inline(always)]
     pub fn has(&self, resource: ResourceId) -> bool {
-        self.as_bits().map_or_else(|| self.position(resource).is_ok(), |bits| bits.has(resource))
+        self.0.span.contains(&resource.index())
+            || self.as_bits().map_or_else(|| self.search(resource).is_ok(), |bits| bits.has(resource))
     }
 
     /// Adds or removes `resource`. Other holders of the set keep what they had.
@@ -126,6 +145,7 @@ impl Candidates {
             Some((members, Err(index))) => members.insert(index, resource),
             None => {}
         }
+        set.span = set.members.get().map_or(0..0, |members| span_of(members));
     }
 
     /// Its identity, which changes whenever its members do.
@@ -147,6 +167,17 @@ pub fn mark_group(set: &mut Candidates, group: usize) {
     }
 }
 
+/// Starts to fetch `set` from memory or, if that was done a while ago, its `members`.
+#[inline]
+pub fn prefetch_set(set: &Candidates, members: bool) {
+    match members.then(|| set.0.members.get()).flatten() {
+        Some(members) => prefetch_index(members, 0),
+        None => [&set.0.len, &set.0.span.start]
+            .into_iter()
+            .for_each(|field| prefetch_index(std::slice::from_ref(field), 0)),
+    }
+}
+
 impl Deref for Candidates {
     type Target = [ResourceId];
 
@@ -161,7 +192,8 @@ impl FromIterator<ResourceId> for Candidates {
         let mut members: Vec<_> = resources.into_iter().collect();
         members.sort_unstable();
         members.dedup();
-        Self(Rc::new(Set { len: members.len(), members: members.into(), bits: None, id: SetId::fresh() }))
+        let (len, span) = (members.len(), span_of(&members));
+        Self(Rc::new(Set { len, span, members: members.into(), bits: None, id: SetId::fresh() }))
     }
 }
 
@@ -170,6 +202,7 @@ impl From<ResourceBits> for Candidates {
         Self(Rc::new(Set {
             members: OnceCell::new(),
             len: bits.count(),
+            span: 0..0,
             bits: Some(bits.into()),
             id: SetId::fresh(),
         }))

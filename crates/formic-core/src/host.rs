@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use derive_more::Deref;
 
-pub use crate::candidates::mark_group;
+pub use crate::candidates::{mark_group, prefetch_set};
 pub use crate::context::ComponentState;
 use crate::model::Instance;
 pub use crate::model::workload::Command;
@@ -14,6 +14,7 @@ pub use crate::nodes::{Holding, Spell};
 pub use crate::rng::{Seed, Stream};
 pub use crate::round::{RoundHost, Rules};
 pub use crate::series::{Line, Series};
+use crate::time::later;
 use crate::transfers::ReportedTransfers;
 pub use crate::transfers::TaskSample;
 pub use crate::view::{Matching, NoteSink, Request};
@@ -124,14 +125,15 @@ impl<'a> ViewWriter<'a> {
     /// Takes `task` off `resource`.
     #[inline(always)]
     pub fn unassign(&self, task: TaskId, resource: ResourceId) {
-        let (fields, cell) = (self.task(task), &self.loads[resource.index()]);
-        let Load { is_up, tasks, room, work_mi } = cell.get();
-        let (room, work_mi) =
-            (room - self.room_on(task, resource), work_mi - fields.estimate_mi * f64::from(fields.cores));
-        // Rounding must not leave anything on a resource that has no tasks. A mask needs no branch to guess that.
-        let mask = u64::from(tasks > 1).wrapping_neg();
-        let [disk_bytes, memory_kb, work_mi] = [room.disk_bytes, room.memory_kb, work_mi.max(0.0)]
-            .map(|left| f64::from_bits(left.to_bits() & mask));
+        let (cell, (room, work_mi)) = (&self.loads[resource.index()], self.load_of(task, resource));
+        let Load { is_up, tasks, room: all_room, work_mi: all_mi } = cell.get();
+        let room = all_room - room;
+        // Rounding must not leave anything on a resource that has no tasks. A mask needs no branch to guess that,
+        // unless the compiler sees through it.
+        let mask = std::hint::black_box(u64::from(tasks > 1).wrapping_neg());
+        let [disk_bytes, memory_kb, work_mi] =
+            [room.disk_bytes, room.memory_kb, later(0.0, all_mi - work_mi)]
+                .map(|left| f64::from_bits(left.to_bits() & mask));
         cell.set(Load { is_up, tasks: tasks - 1, room: Room { disk_bytes, memory_kb, ..room }, work_mi });
         if let Some(starts) = self.starts.get() {
             cold_path();

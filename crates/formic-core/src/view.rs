@@ -230,12 +230,22 @@ impl View<'_> {
 
     #[inline(always)]
     pub(crate) fn add_load(&self, task: TaskId, resource: ResourceId) {
-        let (room, task, cell) =
-            (self.room_on(task, resource), self.task(task), &self.loads[resource.index()]);
+        let (cell, (room, work_mi)) = (&self.loads[resource.index()], self.load_of(task, resource));
         let mut load = cell.get();
         load.tasks += 1;
         load.room += room;
-        load.work_mi += task.estimate_mi * f64::from(task.cores);
+        load.work_mi += work_mi;
         cell.set(load);
+    }
+
+    /// The room and the work that `task` adds to the load of `resource`.
+    #[inline(always)]
+    pub(crate) fn load_of(&self, task: TaskId, resource: ResourceId) -> (Room, f64) {
+        if self.all_hold_one_core {
+            return (Room::ONE_CORE, self.task(task).estimate_mi);
+        }
+        // This keeps the reading of further fields off the path above.
+        std::hint::cold_path();
+        (self.room_on(task, resource), self.task(task).estimate_mi * f64::from(self.task(task).cores))
     }
 }

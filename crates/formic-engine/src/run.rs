@@ -189,6 +189,12 @@ impl TaskRecord {
         (self.finish_s != NEVER).then_some(self.finish_s)
     }
 
+    /// Its start and finish, if it completed.
+    #[inline]
+    pub fn completed_span(&self) -> Option<(f64, f64)> {
+        (self.state == TaskState::Completed).then_some((self.start_s, self.finish_s))
+    }
+
     /// How often its transfer or run began.
     #[inline]
     pub fn attempts(&self) -> u32 {

@@ -49,14 +49,12 @@ impl Colony {
     }
 
     /// Brings the draw, the report and the trace in line with a resource's level, which `task` has changed, if any.
-    #[inline]
+    #[inline(always)]
     fn publish(&mut self, resource: ResourceId, task: Option<TaskId>, context: &mut Context) {
         let level = self.resources[resource].pheromone.level;
         let weight = power(level, *self.config.alpha) * self.resources[resource].visibility;
         if !Roulette::WEIGHTS.contains(&weight) {
-            context.fail(format!(
-                "a level of {level:e} is out of range at these powers; lower `alpha` or `beta`"
-            ));
+            refuse(level, context);
         }
         self.roulette.set(resource, weight);
         context.record_for("Pheromone level", resource, level);
@@ -117,6 +115,11 @@ impl AllocationStrategy for Colony {
             _ => {}
         }
     }
+}
+
+#[cold]
+fn refuse(level: f64, context: &mut Context) {
+    context.fail(format!("a level of {level:e} is out of range at these powers; lower `alpha` or `beta`"));
 }
 
 /// The usual exponents have exact forms that are many times faster than the general one.

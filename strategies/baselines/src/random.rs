@@ -13,6 +13,10 @@ impl AllocationStrategy for Random {
             }
         }
     }
+
+    fn follows_tasks(&self) -> bool {
+        false
+    }
 }
 
 register!(allocation, "random", Random);

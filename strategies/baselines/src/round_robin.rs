@@ -17,6 +17,10 @@ impl AllocationStrategy for RoundRobin {
             round.assign(task, chosen);
         }
     }
+
+    fn follows_tasks(&self) -> bool {
+        false
+    }
 }
 
 register!(allocation, "round-robin", RoundRobin);

@@ -26,7 +26,7 @@ pub struct Grid {
     keys: Arc<Names>,
     /// The resource behind each id that tasks name.
     named: Arc<[ResourceId]>,
-    all_hold_one_core: bool,
+    pub(crate) all_hold_one_core: bool,
     /// The first task that asks for more than cores anywhere.
     first_on_nodes: Option<TaskId>,
     pub(super) platform: Arc<Platform>,
@@ -193,7 +193,7 @@ impl Grid {
     }
 
     /// The expected seconds for which `task` holds its cores on `resource`, with nothing in its way.
-    #[inline]
+    #[inline(always)]
     pub fn run_time(&self, task: TaskId, resource: ResourceId) -> f64 {
         match self.matrix_row(task) {
             Some(seconds) => seconds[resource.index()],

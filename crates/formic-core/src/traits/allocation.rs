@@ -23,4 +23,9 @@ pub trait AllocationStrategy {
     #[inline]
     #[expect(unused_variables)]
     fn on_event(&mut self, event: &Event, context: &mut Context) {}
+
+    /// Whether it needs [`Event::Ended`]. It is asked once. Saying no is optional, and saves a little time.
+    fn follows_tasks(&self) -> bool {
+        true
+    }
 }

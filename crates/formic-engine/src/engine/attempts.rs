@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::retries::{FailureCause, Retries};
 use super::shared::{Component, Shared, Timer};
 use crate::metrics::Loss;
-use crate::{Step, TaskState};
+use crate::{Step, TaskRecord, TaskState};
 
 pub(super) struct Attempts {
     /// Forecasts are reads to a strategy, but may fill the dispatcher's caches.
@@ -144,7 +144,8 @@ impl Attempts {
         if !run.tasks.record(task).is_some_and(|r| r.state == TaskState::Assigned && r.resource == resource) {
             return refuse(outcome, "where it was not assigned", run);
         }
-        let is_in_order = |start_s| run.view.task(task).submit_s <= start_s && start_s <= outcome.finish_s;
+        let submit_s = run.instance.workload().task(task).submit_s;
+        let is_in_order = |start_s| submit_s <= start_s && start_s <= outcome.finish_s;
         if !(outcome.start_s.map_or(!outcome.succeeded, is_in_order) && outcome.run_time_s >= 0.0) {
             return refuse(outcome, "without a start between its arrival and its end", run);
         }
@@ -156,13 +157,12 @@ impl Attempts {
         }
         if outcome.began {
             record.end_attempt(outcome);
-            run.recorder.attempt(outcome, &run.monitor, || run.view.take_transfer(outcome));
+            run.recorder.attempt(outcome, &run.instance, &run.monitor, || run.view.take_transfer(outcome));
         } else {
             cold_path();
             run.view.take_transfer(outcome);
             record.resource = self.retries.last_resource(task);
         }
-        let attempts = record.attempts();
         if run.view.keeps_nodes() {
             run.recorder.left_nodes(outcome, run.view.leave_nodes(task, resource), &run.view);
         }
@@ -172,6 +172,7 @@ impl Attempts {
         run.observe(|| Step::Ended(*outcome));
         if !outcome.succeeded {
             cold_path();
+            let attempts = run.tasks.record(task).map_or(0, TaskRecord::attempts);
             if run.halt.is_some() || self.retries.allow_another(outcome, attempts, why) {
                 self.to_look_up.push(task);
             } else {

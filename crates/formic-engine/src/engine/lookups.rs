@@ -3,13 +3,13 @@
 use std::hint::cold_path;
 
 use formic_core::model::Column;
-use formic_core::{Answer, Candidates, Found, Kind, ResourceDiscovery, ResourceId, TaskId};
+use formic_core::{Answer, Candidates, Found, Kind, ResourceDiscovery, TaskId};
 use rustc_hash::FxHashMap;
 
 use super::retries::DEFAULT_RETRIES;
 use super::shared::{Component, Shared, Timer};
 use crate::metrics::Loss;
-use crate::monitor::Monitor;
+use crate::monitor::{Group, Monitor};
 use crate::{Step, TaskState};
 
 /// The wait before a repeated lookup stops doubling after this many failures.
@@ -48,25 +48,34 @@ impl Lookups {
         if !takes_time {
             answer.delay_s = 0.0;
         }
-        let (matches_up, last_return) =
-            run.monitor.with_group(task, |group| (group.up_count(), group.last_return()));
-        self.last_returns.set(task.index(), last_return);
         self.forget(task);
-        let found_up = match &answer.found {
-            Found::Everything => matches_up,
-            Found::These(found) => self.keep(task, found, matches_up, run),
-            _ => 0,
-        };
-        let failed = found_up == 0 && matches_up > 0;
+        // While all resources have always been up, "everything" needs no look at the task's matches.
+        let is_plain = matches!(answer.found, Found::Everything) && !run.monitor.has_changed();
+        let (failed, has_found) =
+            if is_plain { (false, true) } else { self.take_in(task, &answer.found, run) };
         run.recorder.tally.count_lookup(&answer, failed);
         let shown = &answer;
         run.observe(move || Step::LookedUp { task, answer: shown.clone(), failed });
         if failed {
             self.repeat_later(task, &answer, run);
-        } else if found_up > 0 {
+        } else if has_found {
             self.failures.reset(task.index());
         }
         (!failed).then_some(answer.delay_s)
+    }
+
+    /// Says whether the lookup has missed all the matches that are up, and whether it has found any.
+    #[inline(never)]
+    fn take_in(&mut self, task: TaskId, found: &Found, run: &mut Shared) -> (bool, bool) {
+        let (matches_up, last_return) =
+            run.monitor.with_group(task, |group| (group.up_count(), group.last_return()));
+        self.last_returns.set(task.index(), last_return);
+        let found_up = match found {
+            Found::Everything => matches_up,
+            Found::These(found) => self.keep(task, found, matches_up, run),
+            _ => 0,
+        };
+        (found_up == 0 && matches_up > 0, found_up > 0)
     }
 
     /// Checks a listed answer, keeps it unless it says no more than "everything", and counts those up.
@@ -131,12 +140,21 @@ impl Lookups {
         self.partial_answers.get(&task)
     }
 
-    /// Whether it is plain at a glance that the answer of `task` is current, and holds a candidate.
-    #[inline]
-    pub fn is_plainly_usable(&self, task: TaskId, monitor: &Monitor) -> bool {
-        let last_return = self.last_returns.get(task.index());
-        self.partial_answers.is_empty()
-            && monitor.with_group(task, |group| group.last_return() == last_return && group.has_open())
+    /// The candidates of `task`, if it is plain at a glance that its answer is current and holds any.
+    #[inline(always)]
+    pub fn plain_candidates(&self, task: TaskId, monitor: &Monitor) -> Option<Candidates> {
+        let is_usable = |group: &Group| {
+            !monitor.has_changed()
+                || group.last_return() == self.last_returns.get(task.index()) && group.has_open()
+        };
+        match self.partial_answers.is_empty() {
+            true => monitor.with_group(
+                task,
+                #[inline(always)]
+                |group| is_usable(group).then(|| group.open().clone()),
+            ),
+            false => None,
+        }
     }
 
     /// Whether a match can take a task, and either one has come up since the lookup or all that it found are down.
@@ -156,18 +174,6 @@ impl Lookups {
             None => monitor.with_group(task, |group| group.open().clone()),
             Some(found) if monitor.all_are_open() => found.clone(),
             Some(found) => monitor.check_answer(task, found).map(|usable| usable.open).unwrap_or_default(),
-        }
-    }
-
-    #[inline(always)]
-    pub fn is_candidate(&self, task: TaskId, resource: ResourceId, monitor: &Monitor) -> bool {
-        match self.partial_answer(task) {
-            None => monitor.with_group(
-                task,
-                #[inline(always)]
-                |group| group.open().has(resource),
-            ),
-            Some(found) => found.has(resource) && monitor.is_open(resource),
         }
     }
 }

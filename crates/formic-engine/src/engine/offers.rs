@@ -72,7 +72,9 @@ impl Engine<'_> {
             if has_lost_parent(task, &self.run) {
                 self.waiting.release_those_behind(task, &mut self.run);
                 self.run.abandon(task, Loss::LostParent);
-            } else if self.lookups.is_plainly_usable(task, &self.run.monitor) || self.renew_or_park(task) {
+            } else if self.lookups.plain_candidates(task, &self.run.monitor).is_some()
+                || self.renew_or_park(task)
+            {
                 self.waiting.release_those_behind(task, &mut self.run);
                 // Until it is sorted, the loss of an ancestor must reach it.
                 self.run.tasks.set(task, TaskState::Blocked);

@@ -81,10 +81,11 @@ impl<'a> Recorder<'a> {
     pub fn attempt(
         &mut self,
         outcome: &Outcome,
+        instance: &Instance,
         monitor: &Monitor,
         transfer: impl FnOnce() -> Option<Transfer>,
     ) {
-        self.tally.count_attempt(outcome, monitor.shortest_run_time(outcome.task), monitor.grid());
+        self.tally.count_attempt(outcome, monitor.shortest_run_time(outcome.task, instance), instance);
         if self.sample.contains(outcome.task) || !outcome.succeeded {
             self.keep(outcome, transfer());
         }
@@ -179,7 +180,7 @@ pub fn measure(instance: &Instance, attempts: &[Outcome], options: Options) -> R
     for attempt in attempts {
         let state = if attempt.succeeded { TaskState::Completed } else { TaskState::Failed };
         tasks.set(attempt.task, state).end_attempt(attempt);
-        recorder.attempt(attempt, &monitor, || None);
+        recorder.attempt(attempt, instance, &monitor, || None);
     }
     recorder.into_run(instance, &monitor, tasks, Traffic::default())
 }

@@ -1,6 +1,6 @@
 //! When rounds run, and what the present one has offered.
 
-use formic_core::TaskId;
+use formic_core::{Candidates, TaskId};
 
 use super::shared::Shared;
 use super::ticks::Ticks;
@@ -19,6 +19,8 @@ pub(super) struct Rounds {
     pub number: u64,
     /// Tasks offered in this round, less those that were assigned before the next was offered.
     pub pending: Vec<TaskId>,
+    /// The last of them with its candidates, until an assignment may change those, or it is no longer on offer.
+    pub latest: Option<(TaskId, Candidates)>,
     offered: usize,
     placed: usize,
     /// Whether another round would come to nothing until something happens.

@@ -95,7 +95,7 @@ impl<'a> Simulation<'a> {
         let follows_tasks = Kind::ALL.map(|kind| match kind {
             Kind::Queue => waiting.queue.inner.follows_tasks(),
             Kind::Discovery => lookups.discovery.inner.follows_tasks(),
-            Kind::Allocation => true,
+            Kind::Allocation => allocation.inner.follows_tasks(),
             Kind::Dispatcher => dispatcher.inner.follows_tasks(),
         });
         let engine = Engine {
@@ -260,10 +260,12 @@ impl<'a> Simulation<'a> {
                 self.engine.pass_on(outcome);
             }
             self.engine.waiting.requeue_woken(&mut self.engine.run);
-            let event = Event::Ended(*outcome);
-            for kind in LISTENERS {
-                if self.engine.follows_tasks[kind as usize] {
-                    self.tell(kind, &event);
+            if self.engine.follows_tasks != [false; 4] {
+                let event = Event::Ended(*outcome);
+                for kind in LISTENERS {
+                    if self.engine.follows_tasks[kind as usize] {
+                        self.tell(kind, &event);
+                    }
                 }
             }
         }

@@ -40,7 +40,7 @@ impl Engine<'_> {
         let run = &mut self.run;
         let task = run.tasks.submit_next();
         run.view.submit(task);
-        run.monitor.prefetch(TaskId::new(task.index() + 1));
+        run.monitor.prefetch(task);
         run.progress.made();
         run.observe(|| Step::Arrived(task));
         if !run.monitor.has_match(task) {
@@ -139,7 +139,9 @@ impl Engine<'_> {
             && !self.run.monitor.all_are_full()
         {
             let task = self.waiting.pop(&mut self.run)?;
-            if self.lookups.is_plainly_usable(task, &self.run.monitor) || self.renew_or_park(task) {
+            let candidates = self.lookups.plain_candidates(task, &self.run.monitor);
+            if candidates.is_some() || self.renew_or_park(task) {
+                self.rounds.latest = candidates.map(|candidates| (task, candidates));
                 self.waiting.release_those_behind(task, &mut self.run);
                 self.run.tasks.set(task, TaskState::Offered);
                 self.rounds.offer(task);
@@ -183,6 +185,7 @@ impl Engine<'_> {
 
     #[cold]
     fn put_back_pending(&mut self) {
+        self.rounds.latest = None;
         let mut pending = std::mem::take(&mut self.rounds.pending);
         pending.retain(|&task| self.run.tasks.state(task) == TaskState::Offered);
         if self.run.recorder.observer.is_some() {
@@ -221,10 +224,22 @@ impl Engine<'_> {
         self.run.blame(Kind::Allocation, format!("assigned {task} to {resource}, {fault}"));
     }
 
+    /// None unless the task is on offer.
+    #[inline(never)]
+    fn look_at_candidates(&self, task: TaskId) -> Candidates {
+        match self.run.tasks.state(task) {
+            TaskState::Offered => self.lookups.candidates(task, &self.run.monitor),
+            _ => Candidates::default(),
+        }
+    }
+
     #[inline(always)]
     fn place(&mut self, task: TaskId, resource: ResourceId, named: Option<&Placement>) {
-        let is_offered = self.run.tasks.state(task) == TaskState::Offered;
-        if !is_offered || !self.lookups.is_candidate(task, resource, &self.run.monitor) {
+        let is_candidate = match self.rounds.latest.take() {
+            Some((latest, candidates)) if latest == task => candidates.has(resource),
+            _ => self.look_at_candidates(task).has(resource),
+        };
+        if !is_candidate {
             return self.refuse_assignment(task, resource);
         } else if let Some(named) = named.filter(|named| !self.run.view.suits(named, task, resource)) {
             let (task, resource) = (self.run.describe(task), self.run.describe_resource(resource));
@@ -293,9 +308,9 @@ impl RoundHost for Engine<'_> {
 
     #[inline]
     fn candidates(&self, task: TaskId) -> Candidates {
-        match self.run.tasks.state(task) {
-            TaskState::Offered => self.lookups.candidates(task, &self.run.monitor),
-            _ => Candidates::default(),
+        match &self.rounds.latest {
+            Some((latest, candidates)) if *latest == task => candidates.clone(),
+            _ => self.look_at_candidates(task),
         }
     }
 
@@ -321,6 +336,7 @@ impl RoundHost for Engine<'_> {
         // A frontier that was not reset may know a task that no longer waits.
         if matches!(self.run.tasks.state(ahead), TaskState::Queued | TaskState::Offered) && ahead != task {
             self.rounds.pending.pop_if(|last| *last == task);
+            self.rounds.latest = None;
             self.waiting.defer(task, ahead, &mut self.run);
         }
     }

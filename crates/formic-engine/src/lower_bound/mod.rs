@@ -6,7 +6,7 @@ mod linear;
 
 use formic_core::TaskId;
 use formic_core::collections::later;
-use formic_core::model::Instance;
+use formic_core::model::{Instance, Workload};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -43,20 +43,26 @@ pub(crate) fn lower_bound(
     method: LowerBound,
 ) -> f64 {
     let completed = || instance.tasks().filter(|&id| is_completed(id));
-    let shortest_s = |id| is_completed(id).then(|| monitor.shortest_run_time(id));
+    let shortest_s = |id| is_completed(id).then(|| monitor.shortest_run_time(id, instance));
     let chain_s =
         critical_path::earliest_end(instance, shortest_s) - instance.workload().task(TaskId::new(0)).submit_s;
-    let bound_s = simple(instance, completed()).max(chain_s);
+    let bound_s = simple(instance, instance.workload(), completed()).max(chain_s);
     match method {
         LowerBound::Simple => bound_s,
         LowerBound::Lp => bound_s.max(linear::bound(instance, completed())),
     }
 }
 
-fn simple(instance: &Instance, completed: impl DoubleEndedIterator<Item = TaskId>) -> f64 {
+/// The instance's `workload` is an argument of its own, so that the compiler knows it not to change.
+#[inline(never)]
+fn simple(
+    instance: &Instance,
+    workload: &Workload,
+    completed: impl DoubleEndedIterator<Item = TaskId>,
+) -> f64 {
     let grid = instance.grid();
     // With a matrix, a task's work is its shortest time, and every core does one second of it a second.
-    let has_matrix = instance.workload().matrix().is_some();
+    let has_matrix = workload.matrix().is_some();
     let mut classes = vec![Class::default(); grid.class_count()];
     for id in grid.resources() {
         let resource = grid.resource(id);
@@ -69,24 +75,28 @@ fn simple(instance: &Instance, completed: impl DoubleEndedIterator<Item = TaskId
         class.total_mbps += if resource.link().is_ideal { f64::INFINITY } else { own_mbps };
     }
     let first_submit_s = instance.tasks().next().map_or(0.0, |first| grid.task(first).submit_s);
-    let (mut bound_s, has_cores_only) = (0.0f64, instance.workload().all_take_cores_anywhere());
+    let (mut bound_s, has_cores_only) = (0.0f64, workload.all_take_cores_anywhere());
+    let any_names_its_resource = workload.resource_names().next().is_some();
     for id in completed.rev() {
-        let task = grid.task(id);
+        let task = workload.task(id);
         let work_mi = if has_matrix {
             grid.resources()
                 .map(|resource| instance.true_run_time(id, resource))
                 .fold(f64::INFINITY, f64::min)
         } else {
-            instance.workload().work_mi(id)
+            workload.work_mi(id)
         };
-        let class = &mut classes[task.class.index()];
+        let class = if any_names_its_resource { grid.task(id).class } else { task.class };
+        let class = &mut classes[class.index()];
         let mut hold = |at: usize, amount: f64| {
             class.work_mi[at] += work_mi * amount;
             class.work_mi[at] / class.total_mips[at]
         };
         let room_s = match has_cores_only {
             true => hold(0, task.cores.into()),
-            false => (0..).zip(asked(&task)).map(|(at, amount)| hold(at, amount)).fold(0.0, f64::max),
+            false => {
+                (0..).zip(asked(&grid.task(id))).map(|(at, amount)| hold(at, amount)).fold(0.0, f64::max)
+            }
         };
         class.input_mb += task.input_mb;
         let needs_s = [work_mi / class.fastest_mips, room_s, class.input_mb * 8.0 / class.total_mbps];

@@ -4,6 +4,8 @@
 const SAMPLE_SIZE: usize = 4096;
 /// How far below the percentile the cut is aimed: many standard errors of the sample.
 const MARGIN: f64 = 0.03;
+/// The values that are sorted out in one go.
+const CHUNK: usize = 256;
 
 /// For each of several quantities, the value at its share of the way through the sorted values, interpolated
 /// linearly. `values_at` is asked for each index below `len`, and gives `None` for those that do not count.
@@ -13,16 +15,7 @@ pub(super) fn percentiles<const N: usize>(
     len: usize,
     values_at: impl Fn(usize) -> Option<[f64; N]>,
 ) -> Option<[f64; N]> {
-    let gather = |cuts: [f64; N]| {
-        let (mut tails, mut count) = (cuts.map(|cut| Tail { cut, level: 0, above: Vec::new() }), 0);
-        for index in 0..len {
-            let Some(values) = values_at(index) else { continue };
-            count += 1;
-            tails.iter_mut().zip(values).for_each(|(tail, value)| tail.add(value));
-        }
-        let found: [_; N] = std::array::from_fn(|quantity| tails[quantity].value_at(shares[quantity], count));
-        found.iter().all(Option::is_some).then(|| found.map(Option::unwrap_or_default))
-    };
+    let gather = |cuts| gather(shares, cuts, len, &values_at);
     let stride =
         if len > 4 * SAMPLE_SIZE { len / SAMPLE_SIZE } else { return gather([f64::NEG_INFINITY; N]) };
     let mut sample: Vec<_> = (0..len).step_by(stride).filter_map(&values_at).collect();
@@ -36,6 +29,29 @@ pub(super) fn percentiles<const N: usize>(
     gather(cuts).or_else(|| gather([f64::NEG_INFINITY; N]))
 }
 
+/// `None` if a percentile lies below its cut.
+#[inline(never)]
+fn gather<const N: usize>(
+    shares: [f64; N],
+    cuts: [f64; N],
+    len: usize,
+    values_at: &impl Fn(usize) -> Option<[f64; N]>,
+) -> Option<[f64; N]> {
+    let (mut tails, mut count) = (cuts.map(|cut| Tail { cut, level: 0, above: Vec::new() }), 0);
+    let mut chunk = [[0.0; CHUNK]; N];
+    for first in (0..len).step_by(CHUNK) {
+        let mut filled = 0;
+        for values in (first..len.min(first + CHUNK)).filter_map(values_at) {
+            (0..N).for_each(|quantity| chunk[quantity][filled % CHUNK] = values[quantity]);
+            filled += 1;
+        }
+        tails.iter_mut().zip(&mut chunk).for_each(|(tail, values)| tail.add(values, filled));
+        count += filled;
+    }
+    let found: [_; N] = std::array::from_fn(|quantity| tails[quantity].value_at(shares[quantity], count));
+    found.iter().all(Option::is_some).then(|| found.map(Option::unwrap_or_default))
+}
+
 /// The values from a cut on. Those at the cut are only counted, since most waits may be 0.
 struct Tail {
     cut: f64,
@@ -44,13 +60,16 @@ struct Tail {
 }
 
 impl Tail {
-    #[inline]
-    fn add(&mut self, value: f64) {
-        if value > self.cut {
-            self.above.push(value);
-        } else if value == self.cut {
-            self.level += 1;
+    /// Takes the first `len` of `values`, and overwrites them.
+    fn add(&mut self, values: &mut [f64; CHUNK], len: usize) {
+        self.level += values[..len].iter().filter(|&&value| value == self.cut).count();
+        // Which side a value is on cannot be guessed, so it is moved in any case, and kept by being counted.
+        let mut kept = 0;
+        for at in 0..len.min(CHUNK) {
+            values[kept % CHUNK] = values[at];
+            kept += usize::from(values[at] > self.cut);
         }
+        self.above.extend_from_slice(&values[..kept]);
     }
 
     /// `None` if there are no values, or the percentile lies below the cut.

@@ -2,7 +2,7 @@
 
 use formic_core::collections::rounding_error;
 use formic_core::host::Series;
-use formic_core::model::Instance;
+use formic_core::model::{Instance, Workload};
 use formic_core::{Answer, Grid, Outcome, TaskId, Traffic};
 
 use super::breakdown::GroupTally;
@@ -98,8 +98,8 @@ impl Tally {
 
     /// `shortest_s` is the task's run time on its fastest match.
     #[inline(always)]
-    pub fn count_attempt(&mut self, outcome: &Outcome, shortest_s: f64, grid: &Grid) {
-        let task = grid.task(outcome.task);
+    pub fn count_attempt(&mut self, outcome: &Outcome, shortest_s: f64, instance: &Instance) {
+        let (task, grid) = (instance.workload().task(outcome.task), instance.grid());
         let ready_s = if self.counts_more { self.count_more(outcome, grid) } else { task.submit_s };
         let core_s = outcome.run_time_s * f64::from(task.cores);
         let Some(start_s) = outcome.start_s.filter(|_| outcome.succeeded) else {
@@ -184,9 +184,7 @@ impl Tally {
     ) -> Metrics {
         let grid = instance.grid();
         let mut metrics = Metrics::default();
-        let completion = |index: usize| {
-            records[index].finish_s().filter(|_| records[index].state() == TaskState::Completed)
-        };
+        let completion = |index: usize| records[index].completed_span().map(|(_, finish_s)| finish_s);
 
         let (mut rejected, mut misses, mut tardiness_s, mut with_deadline) = (0.0, 0.0, 0.0, 0.0);
         let have_all_completed = self.completed == records.len() as u64;
@@ -229,19 +227,7 @@ impl Tally {
             self.set_usage(&mut metrics, grid, makespan_s);
         }
 
-        let workload = instance.workload();
-        let tails = percentiles(
-            [0.95, 0.99],
-            records.len(),
-            #[inline(always)]
-            |index: usize| {
-                let (submit_s, finish_s) = (workload.task(TaskId::new(index)).submit_s, completion(index)?);
-                let start_s = records[index].start_s().filter(|_| submit_s >= self.warmup_s)?;
-                let ready_s =
-                    if self.counts_more { self.ready_s(TaskId::new(index), grid) } else { submit_s };
-                Some([finish_s - ready_s, start_s - ready_s])
-            },
-        );
+        let tails = self.tails(instance.workload(), records);
         Waits::METRICS.into_iter().for_each(|metric| metrics.set(metric, self.waits.get(metric)));
         metrics.set(Metric::MeanFlow, self.total_flow_s / self.waits.tasks() as f64);
         metrics.set(Metric::P95Flow, tails.map(|[flow_s, _]| flow_s));
@@ -261,6 +247,27 @@ impl Tally {
         metrics.set(Metric::MeanRoundSize, self.total_round_size / self.rounds);
         self.set_discovery(&mut metrics, traffic);
         metrics
+    }
+
+    /// The 95th percentile of the flows, and the 99th of the waits.
+    #[inline(never)]
+    fn tails(&self, workload: &Workload, records: &[TaskRecord]) -> Option<[f64; 2]> {
+        let (warmup_s, workflows) = (self.warmup_s, self.workflows.as_deref());
+        percentiles(
+            [0.95, 0.99],
+            records.len(),
+            #[inline(always)]
+            move |index: usize| {
+                let (task, record) = (TaskId::new(index), &records[index]);
+                let submit_s = workload.task(task).submit_s;
+                let ready_s =
+                    workflows.map_or(submit_s, |workflows| submit_s.max(workflows.released_s(task)));
+                record
+                    .completed_span()
+                    .filter(|_| submit_s >= warmup_s)
+                    .map(|(start_s, finish_s)| [finish_s - ready_s, start_s - ready_s])
+            },
+        )
     }
 
     fn set_usage(&self, metrics: &mut Metrics, grid: &Grid, makespan_s: f64) {

@@ -17,7 +17,7 @@ use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
 
 use formic_core::collections::{PerResource, Score};
-use formic_core::host::Matching;
+use formic_core::host::{Matching, prefetch_set};
 use formic_core::model::{ClassId, Column, Instance, KeyId};
 use formic_core::{Candidates, Grid, ResourceId, Task, TaskId};
 use prefetch_index::prefetch_index;
@@ -37,8 +37,12 @@ const NO_GROUP: u32 = u32::MAX;
 pub(crate) struct Monitor {
     instance: Instance,
     group_of: Column<u32>,
+    /// The highest true speed among each group's matches, or 0 until it has been asked for. Every outcome reads it,
+    /// so it stands apart, where it stays in the processor's cache.
+    fastest_mips: Vec<Cell<f64>>,
     up_count: Cell<usize>,
     open_count: Cell<usize>,
+    has_changed: Cell<bool>,
     tables: RefCell<Tables>,
 }
 
@@ -48,9 +52,6 @@ struct Tables {
     /// Where each class and key stands in `classes`; a whole class has its own index.
     keyed_classes: FxHashMap<(ClassId, KeyId), usize>,
     groups: Vec<Group>,
-    /// The highest true speed among each group's matches, once it has been asked for. Every outcome reads it, so
-    /// it stands apart, where it stays in the processor's cache.
-    fastest_mips: Column<f64>,
     answers: CheckedAnswers,
     woken: Vec<TaskId>,
     /// Over all classes.
@@ -80,7 +81,6 @@ impl Monitor {
             classes: members.into_iter().map(|members| ResourceClass::new(members, grid)).collect(),
             keyed_classes,
             groups: Vec::new(),
-            fastest_mips: Column::new(0.0),
             answers: CheckedAnswers::default(),
             woken: Vec::new(),
             change_count: 0,
@@ -91,8 +91,10 @@ impl Monitor {
         Self {
             instance: instance.clone(),
             group_of: tables.form_groups(instance, tracks_backlog),
+            fastest_mips: vec![Cell::new(0.0); tables.groups.len()],
             up_count: Cell::new(grid.resource_count()),
             open_count: Cell::new(grid.resource_count()),
+            has_changed: Cell::new(false),
             tables: RefCell::new(tables),
         }
     }
@@ -113,11 +115,16 @@ impl Monitor {
         self.group_of.get(task.index())
     }
 
-    /// Starts to fetch the group of a task from memory, since it will soon be read. The task need not exist.
+    /// Starts to fetch from memory what `task` and the next two will read, one pointer further for each.
     #[inline]
     pub fn prefetch(&self, task: TaskId) {
         if !self.group_of.is_untouched() {
-            prefetch_index(&self.tables.borrow().groups, self.group_of(task) as usize);
+            let groups = &self.tables.borrow().groups;
+            let group = |ahead: usize| self.group_of.get(task.index() + ahead) as usize;
+            prefetch_index(groups, group(2));
+            for ahead in [1, 0] {
+                groups.get(group(ahead)).inspect(|group| prefetch_set(group.open(), ahead == 0));
+            }
         }
     }
 
@@ -130,10 +137,10 @@ impl Monitor {
 
     /// The true run time of `task` on the fastest of its matches, up or not.
     #[inline(always)]
-    pub fn shortest_run_time(&self, task: TaskId) -> f64 {
-        let fastest_mips = self.tables.borrow().fastest_mips.get(self.group_of(task) as usize);
+    pub fn shortest_run_time(&self, task: TaskId, instance: &Instance) -> f64 {
+        let fastest_mips = self.fastest_mips.get(self.group_of(task) as usize).map_or(0.0, Cell::get);
         if fastest_mips > 0.0 {
-            self.instance.workload().work_mi(task) / fastest_mips
+            instance.workload().work_mi(task) / fastest_mips
         } else {
             self.find_fastest(task)
         }
@@ -142,7 +149,7 @@ impl Monitor {
     #[cold]
     fn find_fastest(&self, task: TaskId) -> f64 {
         let instance = &self.instance;
-        let Tables { groups, classes, fastest_mips, .. } = &mut *self.tables.borrow_mut();
+        let Tables { groups, classes, .. } = &mut *self.tables.borrow_mut();
         let index = self.group_of(task) as usize;
         let group = &groups[index];
         let ResourceClass { members, by_speed, .. } = &mut classes[group.class];
@@ -155,13 +162,19 @@ impl Monitor {
             return matches.map(|r| instance.true_run_time(task, r)).fold(f64::INFINITY, f64::min);
         }
         let fastest = matches.next().expect("a group has a match");
-        fastest_mips.set(index, instance.true_mips(fastest));
+        self.fastest_mips[index].set(instance.true_mips(fastest));
         instance.true_run_time(task, fastest)
     }
 
     #[inline]
     pub fn is_open(&self, resource: ResourceId) -> bool {
         self.tables.borrow().statuses[resource].is_open()
+    }
+
+    /// Whether any resource has ever been down, absent or full.
+    #[inline]
+    pub fn has_changed(&self) -> bool {
+        self.has_changed.get()
     }
 
     #[inline]
@@ -204,6 +217,7 @@ impl Monitor {
         self.up_count.update(|count| count + usize::from(status.is_up()) - usize::from(before.is_up()));
         self.open_count.update(|count| count + usize::from(status.is_open()) - usize::from(before.is_open()));
         tables.change_count += 1;
+        self.has_changed.set(true);
         let advertised = self.grid().resource(resource);
         let keyed_class = advertised.key.map(|key| tables.keyed_classes[&(advertised.class, key)]);
         for class in std::iter::once(advertised.class.index()).chain(keyed_class) {

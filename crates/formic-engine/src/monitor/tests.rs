@@ -51,7 +51,7 @@ fn the_groups_of_a_large_class_are_those_of_a_look_at_each_resource() {
             let Some(last_return) = matches.iter().map(|&r| statuses[r].came_up).max() else { continue };
             let shortest_s =
                 matches.iter().map(|&r| instance.true_run_time(task, r)).fold(f64::INFINITY, f64::min);
-            assert_eq!(monitor.shortest_run_time(task), shortest_s, "seed {seed}");
+            assert_eq!(monitor.shortest_run_time(task, &instance), shortest_s, "seed {seed}");
             monitor.with_group(task, |group| {
                 assert!(
                     group.up().iter().eq(matches.iter().filter(|&&r| statuses[r].is_up())),

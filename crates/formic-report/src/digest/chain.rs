@@ -5,11 +5,9 @@
 
 use formic_core::collections::{Score, rounding_error};
 use formic_core::model::Instance;
-use formic_core::{Outcome, ResourceId, TaskId, Transfer};
+use formic_core::{Outcome, TaskId, Transfer};
 use formic_engine::Run;
 use serde::{Deserialize, Serialize};
-
-use super::sample::completed_span;
 
 /// A longer chain has its neighbours joined.
 const MAX_STEPS: usize = 120;
@@ -70,16 +68,17 @@ impl ChainRecorder {
             return Vec::new();
         }
         let by_resource = |time: fn((f64, f64)) -> f64| {
-            let event = |task: TaskId| {
-                let record = &run.tasks[task.index()];
-                Some((record.resource()?, Score(time(completed_span(record)?)), task))
-            };
-            let mut events = Vec::from_iter(instance.tasks().filter_map(event));
-            events.sort_unstable();
+            let mut events = vec![Vec::new(); instance.grid().resource_count()];
+            for (task, record) in instance.tasks().zip(&run.tasks) {
+                if let Some((resource, span)) = record.resource().zip(record.completed_span()) {
+                    events[resource.index()].push((Score(time(span)), task));
+                }
+            }
+            events.iter_mut().for_each(|events| events.sort_unstable());
             events
         };
         let (starts, ends) = (by_resource(|span| span.0), by_resource(|span| span.1));
-        let mut next = ends.iter().max_by_key(|&&(_, end, task)| (end, task)).map(|last| (last.2, false));
+        let mut next = ends.iter().filter_map(|ends| ends.last()).max().map(|last| (last.1, false));
         let (tracer, mut steps) = (Tracer { recorder: self, instance, run, starts, ends }, Vec::new());
         while let Some((task, holds_cores)) = next {
             let step;
@@ -92,7 +91,7 @@ impl ChainRecorder {
 }
 
 /// The start or the end of a task that completed.
-type Event = (ResourceId, Score, TaskId);
+type Event = (Score, TaskId);
 
 /// How a task's data came.
 struct Arrival {
@@ -107,9 +106,9 @@ struct Tracer<'a> {
     recorder: &'a ChainRecorder,
     instance: &'a Instance,
     run: &'a Run,
-    /// Both are sorted.
-    starts: Vec<Event>,
-    ends: Vec<Event>,
+    /// Both are by resource, and sorted.
+    starts: Vec<Vec<Event>>,
+    ends: Vec<Vec<Event>>,
 }
 
 impl Tracer<'_> {
@@ -131,7 +130,7 @@ impl Tracer<'_> {
             let lag_s = self.instance.workload().command(task).map_or(slack_s, |_| LAUNCH_S);
             let since_s = (start_s - lag_s).max(there_s.next_up());
             if let Some(holder) =
-                latest(&self.ends, resource, since_s, start_s).find(|&end| self.took_time(end))
+                latest(&self.ends[resource.index()], since_s, start_s).find(|&end| self.took_time(end))
             {
                 return (step(self.finish_s(holder), 0.0), Some((holder, true)));
             }
@@ -140,7 +139,7 @@ impl Tracer<'_> {
                 other.transfer.arrived_s + slack_s >= start_s
                     && (other.from_s < start_s || other.parent.is_some_and(|parent| self.took_time(parent)))
             };
-            let beside = latest(&self.starts, resource, start_s - slack_s, start_s);
+            let beside = latest(&self.starts[resource.index()], start_s - slack_s, start_s);
             arrival = beside.map(|other| self.arrival(other)).find(is_cause).unwrap_or(arrival);
         }
         let Arrival { parent, from_s, transfer } = arrival;
@@ -168,12 +167,10 @@ impl Tracer<'_> {
     }
 }
 
-/// The tasks with an event on `resource` in this span, the latest first.
-fn latest(events: &[Event], resource: ResourceId, from_s: f64, to_s: f64) -> impl Iterator<Item = TaskId> {
-    let until = events.partition_point(|&(on, time, _)| (on, time) <= (resource, Score(to_s)));
-    let within =
-        events[..until].iter().rev().take_while(move |&&(on, time, _)| on == resource && time.0 >= from_s);
-    within.map(|event| event.2)
+/// The tasks with one of `events` in this span, the latest first.
+fn latest(events: &[Event], from_s: f64, to_s: f64) -> impl Iterator<Item = TaskId> {
+    let until = events.partition_point(|&(time, _)| time <= Score(to_s));
+    events[..until].iter().rev().take_while(move |(time, _)| time.0 >= from_s).map(|event| event.1)
 }
 
 fn parents(task: TaskId, instance: &Instance) -> impl Iterator<Item = TaskId> {

@@ -16,7 +16,7 @@ mod waiting;
 use formic_core::host::{Series, TaskSample};
 use formic_core::model::Instance;
 use formic_core::{Outcome, ResourceId, Task, TaskId, Transfer};
-use formic_engine::{HistorySink, Metric, Run, TaskState};
+use formic_engine::{HistorySink, Metric, Run};
 use formic_experiment::run::Digest;
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +27,7 @@ use self::gantt::GanttRecorder;
 pub use self::gantt::{Gantt, GanttRow, Span};
 pub use self::links::{LinkLoad, LinkLoads};
 pub use self::loads::{CompletedWork, ResourceLoad};
-use self::sample::{completed_span, spread};
+use self::sample::spread;
 pub use self::times::Group;
 pub use self::waiting::WaitParts;
 use self::waiting::WaitRecorder;
@@ -128,7 +128,7 @@ fn sampled(id: TaskId, instance: &Instance, run: &Run) -> Sampled {
         .ready_s(instance, id)
         .map_or(0.0, |ready_s| ready_s - std::mem::replace(&mut task.submit_s, ready_s));
     task.deadline_s = task.deadline_s.map(|deadline_s| deadline_s - blocked_s);
-    (task, completed_span(&run.tasks[id.index()]))
+    (task, run.tasks[id.index()].completed_span())
 }
 
 impl Digest for RunDigest {
@@ -205,10 +205,7 @@ impl Digest for RunDigest {
             product as u64 ^ (product >> 64) as u64
         };
         run.tasks.iter().fold(ODD, |hash, record| {
-            let (start_s, finish_s) = match record.state() {
-                TaskState::Completed => (record.start_s().unwrap_or(-1.0), record.finish_s().unwrap_or(-1.0)),
-                _ => (-1.0, -1.0),
-            };
+            let (start_s, finish_s) = record.completed_span().unwrap_or((-1.0, -1.0));
             let resource = record.resource().map_or(0, |resource| resource.index() as u64 + 1);
             mix(hash ^ mix(mix(start_s.to_bits() ^ ODD) ^ finish_s.to_bits()) ^ resource)
         })

@@ -2,16 +2,9 @@
 
 use formic_core::host::TaskSample;
 use formic_core::model::Instance;
-use formic_engine::{TaskRecord, TaskState};
 
 /// How many tasks of equal size give a steady picture of a schedule.
 const STEADY_TASKS: f64 = 20_000.0;
-
-/// A task's start and finish, if it completed.
-#[inline]
-pub fn completed_span(record: &TaskRecord) -> Option<(f64, f64)> {
-    record.start_s().zip(record.finish_s()).filter(|_| record.state() == TaskState::Completed)
-}
 
 /// At most `limit` rising positions under `len`, one from each of equal stretches. The place within a
 /// stretch varies, so that a pattern that repeats in the input is not always met at the same point.
