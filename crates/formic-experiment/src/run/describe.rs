@@ -10,6 +10,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Number, Value, json};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::analysis::{PipelineInfo, ScenarioInfo};
 use crate::folder::{Error, FORMAT_VERSION, InputHash, Manifest, real};
@@ -116,15 +117,19 @@ pub(super) fn basis(experiment: &Experiment) -> Result<String, Error> {
 
 /// A short hash of `covered` and of formic's build: the running executable, or the library that a host has loaded.
 pub(crate) fn hash_with_code(covered: &impl Serialize) -> Result<String, Error> {
-    static EXECUTABLE: OnceLock<io::Result<blake3::Hash>> = OnceLock::new();
+    static EXECUTABLE: OnceLock<io::Result<u128>> = OnceLock::new();
     let hash_executable = || {
         let file = host::get().map_or_else(|| File::open(env::current_exe()?), |host| host.build())?;
-        Ok(blake3::Hasher::new().update_reader(file)?.finalize())
+        // Every run pays for this, and two builds need only be told apart, so the hash is the quickest one.
+        let mut hasher = Xxh3Default::new();
+        io::copy(&mut io::BufReader::with_capacity(1 << 16, file), &mut hasher)?;
+        Ok(hasher.digest128())
     };
     let executable = EXECUTABLE.get_or_init(hash_executable).as_ref().map_err(|error| {
         Error::Refused(format!("cannot read formic's own executable, which the fingerprint covers: {error}"))
     })?;
     let mut hasher = io::BufWriter::with_capacity(1 << 16, blake3::Hasher::new());
-    serde_json::to_writer(&mut hasher, &(covered, executable.as_bytes())).expect("it is made of JSON values");
+    serde_json::to_writer(&mut hasher, &(covered, executable.to_le_bytes()))
+        .expect("it is made of JSON values");
     Ok(hasher.into_inner().expect("a hasher takes all").finalize().to_hex()[..16].to_owned())
 }

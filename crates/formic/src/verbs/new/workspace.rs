@@ -22,7 +22,7 @@ pub fn around<'a>(here: &'a Path, from: Option<&Source>) -> Option<&'a Path> {
     joins.then_some(root)
 }
 
-/// The new text of the four files that must name a shipped strategy.
+/// The new text of the three files that must name a shipped strategy.
 pub fn links(root: &Path, name: &Name) -> Result<Files, String> {
     let read = |path: &str| {
         fs::read_to_string(root.join(path)).map_err(|error| format!("cannot read `{path}`: {error}"))
@@ -48,7 +48,6 @@ pub fn links(root: &Path, name: &Name) -> Result<Files, String> {
         ),
         ("crates/formic/Cargo.toml", "formic-", format!("{package}.workspace = true")),
         ("crates/formic/src/lib.rs", " as _;", format!("use {identifier} as _;")),
-        ("crates/formic/templates/outside.toml", ".opt-level = ", format!("{package}.opt-level = 2")),
     ];
     let edit = |(path, marker, line): (&str, &str, String)| {
         let text = insert_sorted(&read(path)?, marker, &line);
