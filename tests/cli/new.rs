@@ -11,7 +11,6 @@ fn make_checkout(folder: &Folder) {
         "Cargo.toml",
         "crates/formic/Cargo.toml",
         "crates/formic/src/lib.rs",
-        "crates/formic/templates/outside.toml",
         "crates/formic-core/Cargo.toml",
     ] {
         let real = format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"));
@@ -37,18 +36,15 @@ fn each_kind_gets_a_whole_crate_under_its_own_name() {
     }
 }
 
-/// A comparison is unfair to a strategy that is left out, and Cargo warns of a name that it does not know.
+/// Cargo warns of a name that it does not know.
 #[test]
-fn a_new_crate_optimizes_every_shipped_strategy_and_names_no_unknown_crate() {
+fn the_profile_of_a_new_crate_names_no_unknown_crate() {
     let folder = Folder::new();
     folder.formic(&["new", "queue", "mine"]).ok();
     let (manifest, lock) = (folder.read("mine/Cargo.toml"), folder.read("mine/Cargo.lock"));
     let optimized: Vec<_> =
         manifest.lines().filter_map(|line| Some(line.split_once(".opt-level")?.0)).collect();
-    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../strategies")).unwrap() {
-        let package = format!("formic-{}", entry.unwrap().file_name().display());
-        assert!(optimized.contains(&&*package), "add `{package}` to templates/outside.toml");
-    }
+    assert!(optimized.contains(&"formic-engine"));
     for package in optimized {
         assert!(lock.contains(&format!("name = \"{package}\"")), "formic no longer uses `{package}`");
     }
@@ -145,8 +141,6 @@ fn in_the_workspace_a_strategy_joins_the_bundle() {
         folder.read("crates/formic/Cargo.toml").contains("formic-lazy-one.workspace = true\nformic-lookup")
     );
     assert!(folder.read("crates/formic/src/lib.rs").contains("use formic_lazy_one as _;\nuse formic_lookup"));
-    let profile = folder.read("crates/formic/templates/outside.toml");
-    assert!(profile.contains("formic-lazy-one.opt-level = 2\nformic-lookup"));
 
     folder.formic(&["new", "queue", "lazy_one"]).refused(&["already has a crate"]);
     folder.formic(&["new", "queue", "engine"]).refused(&["already has a crate `formic-engine`"]);

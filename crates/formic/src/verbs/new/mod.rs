@@ -63,7 +63,8 @@ fn write_outside(source: Option<Source>, kind: Kind, name: &Name) -> Result<(), 
     create(Path::new(name.as_str()), template::outside_crate(kind, name, &source))?;
     output::note(format_args!(
         "Wrote {name}/, with formic from {source}. The {kind} is in src/lib.rs.\n\
-         Next: cd {name} && cargo test && cargo run -- run experiment.yaml"
+         Next: cd {name} && cargo test && cargo run -- run experiment.yaml\n\
+         That build is quick to make, and slow to run. For a large study, use `cargo run --release`."
     ));
     Ok(())
 }
