@@ -45,3 +45,11 @@ fn init_never_overwrites() {
 fn a_misspelt_example_gets_the_nearest_name() {
     Folder::new().formic(&["init", "papr"]).refused(&["paper"]);
 }
+
+#[test]
+fn the_next_step_is_the_verb_that_the_example_is_for() {
+    for (example, verb) in [("paper", "run"), ("commands", "exec"), ("steps", "exec")] {
+        let next = format!("Next: formic {verb} ");
+        assert!(Folder::new().formic(&["init", example]).stderr.contains(&next), "{example}");
+    }
+}

@@ -46,8 +46,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
     }
     let verb = match formic_experiment::Experiment::load(EXPERIMENT) {
         Ok(experiment) if experiment.has_tune() => "tune",
-        Ok(_) => "run",
-        Err(_) => "exec",
+        Ok(_) if !example.summary().starts_with("Real commands") => "run",
+        _ => "exec",
     };
     output::note(format_args!("Next: formic {verb} {EXPERIMENT}"));
     Ok(())
