@@ -96,6 +96,10 @@ forward! { allocation, AllocationStrategy, Kind::Allocation,
         fn plans_ahead(&self) -> bool {
             self.0.plans_ahead()
         }
+
+        fn follows_tasks(&self) -> bool {
+            self.0.follows_tasks()
+        }
     }
 }
 
