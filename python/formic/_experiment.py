@@ -24,57 +24,17 @@ MAX_DEPTH = 64
 FRAMES = "formic-frames"
 
 
-class Frames:
-    """The CSV files that a dict's data frames become. Without a result folder `out`, they last only as long as this.
+class Source:
+    """The `path` of an experiment file, or else the `json` of a dict.
 
-    If a `with` block fails, the files that it has added are removed, unless `out` has come to need them or another
-    job has saved them too.
+    A dict's data frames become CSV files. Unless it `keeps_frames`, they last only as long as this.
     """
 
-    def __init__(self, out: Location | None = None) -> None:
-        self._out, self._folder = out, None if out is None else FRAMES
-        self._added: dict[str, object] = {}
-
-    def save(self, frame: pandas.DataFrame, place: str, has_ids: bool) -> str:
-        """Writes the frame that the experiment has at `place`, and gives its path."""
-        import tempfile
-
-        from ._frames import save
-
-        if self._folder is None:
-            self._temporary = tempfile.TemporaryDirectory(prefix="formic-")
-            self._folder = self._temporary.name
-        return save(frame, self._folder, place, has_ids, self._added)
-
-    def __enter__(self) -> Frames:
-        return self
-
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if failure is None or self._out is None or not self._added:
-            return
-        from contextlib import suppress
-        from pathlib import Path
-
-        from ._frames import version
-
-        manifest = b""
-        with suppress(OSError):
-            manifest = Path(self._out, "manifest.json").read_bytes()
-        with suppress(OSError):
-            for path, saved in self._added.items():
-                if os.path.basename(path).encode() not in manifest and version(path) == saved:
-                    os.remove(path)
-            os.rmdir(FRAMES)
-
-
-class Source:
-    """The `path` of an experiment file, or else the `json` of a dict, whose data frames go to `frames`."""
-
-    def __init__(self, experiment: Experiment, seed: int | None = None, frames: Frames | None = None) -> None:
+    def __init__(self, experiment: Experiment, seed: int | None = None, keeps_frames: bool = False) -> None:
         self.seed = None if seed is None else whole_number("seed", seed, 0, MAX_NUMBER)
         self.path: str | None = None
         self.json = ""
-        self._frames = frames or Frames()
+        self._frames = FRAMES if keeps_frames else None
         if isinstance(experiment, str | os.PathLike):
             self.path = os.fspath(experiment)
         elif hasattr(experiment, "keys") and not _is_frame(experiment):
@@ -126,8 +86,15 @@ class Source:
 
     def _frame(self, frame: pandas.DataFrame, keys: tuple[str | int, ...]) -> object:
         """What stands for a frame at `keys`: a whole workload, an entry of resources, or a path."""
+        import tempfile
+
+        from ._frames import save
+
+        if self._frames is None:
+            self._temporary = tempfile.TemporaryDirectory(prefix="formic-")
+            self._frames = self._temporary.name
         steps = (*str(keys[1]).split("."), *keys[3:]) if keys[0] == "sweep" and len(keys) > 2 else keys
-        path = self._frames.save(frame, ".".join(map(str, keys)), has_ids=steps[-1] != "edges")
+        path = save(frame, self._frames, ".".join(map(str, keys)), has_ids=steps[-1] != "edges")
         if steps == ("workload",):
             return {"type": "csv", "path": path}
         return {"file": path} if steps[0] == "resources" and "file" not in steps else path

@@ -9,20 +9,8 @@ import pandas
 from ._errors import InputError
 
 
-def version(path: str) -> object:
-    """What tells one save of a file from the next. `None` if there is no file."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns
-
-
-def save(frame: pandas.DataFrame, folder: str, place: str, has_ids: bool, own: dict[str, object]) -> str:
-    """Writes a frame under a name that follows from its contents alone, and gives that path.
-
-    `own` keeps the version of each file that nobody else had saved.
-    """
+def save(frame: pandas.DataFrame, folder: str, place: str, has_ids: bool) -> str:
+    """Writes the frame that an experiment has at `place`, under a name that follows from its contents alone."""
     if frame.isna().all(axis="columns").any():
         raise InputError(f'`{place}` has a row without any value; fill it in, or use `dropna(how="all")`')
     frame = _with_index(frame, place, has_ids)
@@ -36,8 +24,6 @@ def save(frame: pandas.DataFrame, folder: str, place: str, has_ids: bool, own: d
         # Shards that run at once write the same file.
         with open(draft := f"{path}.{os.urandom(8).hex()}", "wb") as file:
             file.write(text)
-        if version(path) in (None, own.get(path)):
-            own[path] = version(draft)
         os.replace(draft, path)
     except OSError as error:
         raise InputError(f"cannot save `{place}` in {os.path.abspath(folder)}: {error.strerror}") from error

@@ -6,7 +6,7 @@ import os
 
 from . import _native
 from ._errors import InputError, RunError
-from ._experiment import Frames, Source, whole_number
+from ._experiment import Source, whole_number
 from ._results import Folder, Results
 
 TYPE_CHECKING = False
@@ -56,8 +56,8 @@ def run(
         threads, shard, audit, time_components, force, tasks=tasks, curves=curves, batsim=batsim, perfetto=perfetto
     )
     folder = Folder(out) if out is not None or options.exports or time_components else None
-    with Frames(out) as frames:
-        native = _native.run(Source(experiment, seed, frames), folder.given if folder else None, options)
+    source = Source(experiment, seed, keeps_frames=out is not None)
+    native = _native.run(source, folder.given if folder else None, options)
     return _unless_broken(Results(native, folder, is_shard=shard is not None))
 
 
@@ -85,8 +85,7 @@ def tune(
         threads, None, audit, time_components, force, tasks=tasks, curves=curves, batsim=batsim, perfetto=perfetto
     )
     folder = Folder(out)
-    with Frames(out) as frames:
-        native, winners = _native.tune(Source(experiment, seed, frames), folder.given, options)
+    native, winners = _native.tune(Source(experiment, seed, keeps_frames=out is not None), folder.given, options)
     results = Results(native, folder)
     results.winners = {name: {path: json.loads(value) for path, value in values} for name, values in winners}
     return _unless_broken(results)

@@ -110,45 +110,6 @@ def test_frames_give_the_results_of_their_csv_files(command, files):
         formic.run({**study, "workload": tasks.head(39)}, out="frames")
 
 
-def test_a_refused_run_leaves_no_frame_but_those_that_a_folder_needs():
-    def study(*work_mi, allocation="mct"):
-        tasks = pd.DataFrame({"work_mi": work_mi})
-        return {"resources": {"count": 1}, "workload": tasks, "pipelines": {"p": {"allocation": allocation}}}
-
-    with pytest.raises(formic.InputError):
-        formic.run(study(-1), out="out")
-    assert list(Path().iterdir()) == []
-
-    @formic.allocation("dividing")
-    class Dividing:
-        def allocate(self, round):
-            return 1 / 0
-
-    with pytest.raises(ZeroDivisionError):
-        formic.run(study(1, allocation=Dividing), out="out")
-    [needed] = Path("formic-frames").iterdir()
-    for refused, out in [(study(2), "out"), (study(1, allocation="mtc"), "other")]:
-        with pytest.raises(formic.InputError):
-            formic.run(refused, out=out)
-        assert list(Path("formic-frames").iterdir()) == [needed]
-
-
-def test_a_refused_run_leaves_a_frame_that_another_has_saved_meanwhile():
-    study = {"resources": {"count": 1}, "workload": pd.DataFrame({"work_mi": [1]}), "pipelines": {"p": {}}}
-
-    class Missing:
-        """A path that is read after the frame, just when a job beside this one runs."""
-
-        def __fspath__(self):
-            formic.run(study, out="other")
-            return "missing.csv"
-
-    with pytest.raises(formic.InputError, match=r"missing\.csv"):
-        formic.run({**study, "sweep": {"resources": [{"file": Missing()}]}}, out="out")
-    [needed] = Path("formic-frames").iterdir()
-    assert needed.name in Path("other/manifest.json").read_text()
-
-
 def test_a_workflow_from_frames_takes_the_time_worked_by_hand():
     tasks = pd.DataFrame({"id": ["a", "b", "c"], "work_mi": [1000, 2000, 3000], "after": [[], None, ["a", "b"]]})
     study = {"resources": {"count": np.int64(2)}, "workload": tasks, "pipelines": {"p": {"allocation": "heft"}}}
