@@ -1,61 +1,6 @@
-//! What a task needs of the nodes of one resource.
+//! What a task needs of the nodes of one resource, and so whether the two match.
 
-use derive_more::{Add, AddAssign, Sub, SubAssign};
-
-use super::{Resource, Room, Task};
-
-/// An amount of what each node has to itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Add, AddAssign, Sub, SubAssign)]
-#[non_exhaustive]
-pub struct Share {
-    /// A number of cores.
-    pub cores: i32,
-    /// A number of GPUs.
-    pub gpus: i32,
-    /// Whole thousandths of a megabyte. May be infinite.
-    pub memory_kb: f64,
-}
-
-impl Share {
-    pub(crate) const ONE_CORE: Self = Self { cores: 1, gpus: 0, memory_kb: 0.0 };
-
-    /// What each of `nodes` nodes gives towards `room`.
-    #[inline]
-    pub(crate) fn of(room: Room, nodes: u32) -> Self {
-        if nodes == 1 {
-            return Self { cores: room.cores as i32, gpus: room.gpus as i32, memory_kb: room.memory_kb };
-        }
-        let part = |amount: i64| (amount as u32).div_ceil(nodes) as i32;
-        let memory_kb = (room.memory_kb / f64::from(nodes)) as i64 as f64;
-        Self { cores: part(room.cores), gpus: part(room.gpus), memory_kb }
-    }
-
-    /// Whether `need` fits into it.
-    #[inline]
-    pub fn holds(self, need: Self) -> bool {
-        (need.cores <= self.cores) & (need.gpus <= self.gpus) & (need.memory_kb <= self.memory_kb)
-    }
-
-    #[inline]
-    pub(crate) fn min(self, other: Self) -> Self {
-        let memory_kb = crate::time::earlier(self.memory_kb, other.memory_kb);
-        Self { cores: self.cores.min(other.cores), gpus: self.gpus.min(other.gpus), memory_kb }
-    }
-
-    #[inline]
-    pub(crate) fn max(self, other: Self) -> Self {
-        let memory_kb = crate::time::later(self.memory_kb, other.memory_kb);
-        Self { cores: self.cores.max(other.cores), gpus: self.gpus.max(other.gpus), memory_kb }
-    }
-
-    /// The room of `nodes` such shares.
-    #[inline]
-    pub(crate) fn times(self, nodes: u32) -> Room {
-        let (cores, gpus) =
-            (i64::from(self.cores) * i64::from(nodes), i64::from(self.gpus) * i64::from(nodes));
-        Room { cores, gpus, memory_kb: self.memory_kb * f64::from(nodes), ..Room::ZERO }
-    }
-}
+use super::{Resource, Room, Share, Task};
 
 /// What a task would hold on one resource.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,9 +41,25 @@ impl Resource {
         }
     }
 
+    /// Whether it could ever run `task`: class and any key are equal, the task names no other resource, and it
+    /// fits when all nodes are idle.
+    #[inline]
+    pub fn matches(&self, task: &Task) -> bool {
+        self.class == task.class
+            && task.key.is_none_or(|key| self.key == Some(key))
+            && task.resource.is_none_or(|named| named == self.id)
+            && self.is_large_enough(task)
+    }
+
+    /// Whether `task` fits when all nodes are idle.
+    #[inline]
+    pub fn is_large_enough(&self, task: &Task) -> bool {
+        self.room().holds(task.room()) && (task.takes_cores_anywhere() || self.has_nodes_for(task))
+    }
+
     /// Whether its nodes could take `task` if all were idle, given that its room could.
     #[inline(never)]
-    pub(super) fn has_nodes_for(&self, task: &Task) -> bool {
+    fn has_nodes_for(&self, task: &Task) -> bool {
         self.demand(task).shares.is_none_or(|(nodes, share)| nodes <= self.nodes && self.node().holds(share))
     }
 }

@@ -1,6 +1,5 @@
 //! The rule for a link that carries one transfer at a time, or all at once at full speed.
 
-use super::Channel;
 use crate::time::{earlier, later};
 
 /// A resource's link, with the transfers that it is expected to carry. A task that has none skips it.
@@ -24,13 +23,6 @@ impl Link {
 
     /// A route that does not exist. It takes longer than any run, and yet a time that plans can add to.
     pub const MISSING: Self = Self { latency_s: 1e15, ..Self::UNLIMITED };
-
-    /// The route that also crosses `channel`.
-    #[inline]
-    pub(crate) fn through(self, channel: &Channel) -> Self {
-        let bandwidth_mbps = earlier(self.bandwidth_mbps, channel.bandwidth_mbps);
-        Self { latency_s: self.latency_s + channel.latency_s, bandwidth_mbps, ..self }
-    }
 
     /// The seconds for which `size_mb` needs the whole link, latency aside.
     #[inline]

@@ -32,7 +32,7 @@ pub struct Resource {
     /// The price of a core-hour.
     pub price: f64,
     node: Share,
-    id: ResourceId,
+    pub(super) id: ResourceId,
     is_link_ideal: bool,
 }
 
@@ -75,22 +75,6 @@ impl Resource {
     #[inline]
     pub fn node(&self) -> Share {
         self.node
-    }
-
-    /// Whether it could ever run `task`: class and any key are equal, the task names no other resource, and it
-    /// fits when all nodes are idle.
-    #[inline]
-    pub fn matches(&self, task: &Task) -> bool {
-        self.class == task.class
-            && task.key.is_none_or(|key| self.key == Some(key))
-            && task.resource.is_none_or(|named| named == self.id)
-            && self.is_large_enough(task)
-    }
-
-    /// Whether `task` fits when all nodes are idle.
-    #[inline]
-    pub fn is_large_enough(&self, task: &Task) -> bool {
-        self.room().holds(task.room()) && (task.takes_cores_anywhere() || self.has_nodes_for(task))
     }
 
     /// The route of its input, as one idle link.

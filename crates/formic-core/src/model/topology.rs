@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use super::{Link, ResourceId};
+use crate::time::earlier;
 
 /// One direction of a link, or both if they have one capacity between them.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,5 +48,14 @@ pub trait Topology: Debug + Send + Sync {
     /// That link alone.
     fn route(&self, from: Option<ResourceId>, to: ResourceId) -> Link {
         self.trace(from, to, &mut |_| {})
+    }
+}
+
+impl Link {
+    /// The route that also crosses `channel`.
+    #[inline]
+    fn through(self, channel: &Channel) -> Self {
+        let bandwidth_mbps = earlier(self.bandwidth_mbps, channel.bandwidth_mbps);
+        Self { latency_s: self.latency_s + channel.latency_s, bandwidth_mbps, ..self }
     }
 }
