@@ -20,7 +20,7 @@ pub(super) struct Rounds {
     /// Tasks offered in this round, less those that were assigned before the next was offered.
     pub pending: Vec<TaskId>,
     /// The last of them with its candidates, until an assignment may change those, or it is no longer on offer.
-    pub latest: Option<(TaskId, Candidates)>,
+    latest: Option<(TaskId, Candidates)>,
     offered: usize,
     placed: usize,
     /// Whether another round would come to nothing until something happens.
@@ -90,10 +90,34 @@ impl Rounds {
         self.pending.push(task);
     }
 
-    #[inline]
+    /// Keeps the candidates of the task that is about to be offered, if they are at hand.
+    #[inline(always)]
+    pub fn keep_candidates(&mut self, task: TaskId, candidates: Option<Candidates>) {
+        self.latest = candidates.map(|candidates| (task, candidates));
+    }
+
+    #[inline(always)]
+    pub fn kept_candidates(&self, task: TaskId) -> Option<&Candidates> {
+        self.latest.as_ref().filter(|latest| latest.0 == task).map(|latest| &latest.1)
+    }
+
+    /// Takes note of a task that is no longer on offer.
+    #[inline(always)]
+    pub fn withdraw(&mut self, task: TaskId) {
+        self.pending.pop_if(|last| *last == task);
+        self.latest = None;
+    }
+
+    /// Ends all offers, and gives what was [`pending`](Self::pending).
+    pub fn withdraw_all(&mut self) -> Vec<TaskId> {
+        self.latest = None;
+        std::mem::take(&mut self.pending)
+    }
+
+    #[inline(always)]
     pub fn place(&mut self, task: TaskId) {
         self.placed += 1;
-        self.pending.pop_if(|last| *last == task);
+        self.withdraw(task);
     }
 
     /// Says whether another round follows at once.

@@ -141,7 +141,7 @@ impl Engine<'_> {
             let task = self.waiting.pop(&mut self.run)?;
             let candidates = self.lookups.plain_candidates(task, &self.run.monitor);
             if candidates.is_some() || self.renew_or_park(task) {
-                self.rounds.latest = candidates.map(|candidates| (task, candidates));
+                self.rounds.keep_candidates(task, candidates);
                 self.waiting.release_those_behind(task, &mut self.run);
                 self.run.tasks.set(task, TaskState::Offered);
                 self.rounds.offer(task);
@@ -185,8 +185,7 @@ impl Engine<'_> {
 
     #[cold]
     fn put_back_pending(&mut self) {
-        self.rounds.latest = None;
-        let mut pending = std::mem::take(&mut self.rounds.pending);
+        let mut pending = self.rounds.withdraw_all();
         pending.retain(|&task| self.run.tasks.state(task) == TaskState::Offered);
         if self.run.recorder.observer.is_some() {
             for &task in &pending {
@@ -235,9 +234,9 @@ impl Engine<'_> {
 
     #[inline(always)]
     fn place(&mut self, task: TaskId, resource: ResourceId, named: Option<&Placement>) {
-        let is_candidate = match self.rounds.latest.take() {
-            Some((latest, candidates)) if latest == task => candidates.has(resource),
-            _ => self.look_at_candidates(task).has(resource),
+        let is_candidate = match self.rounds.kept_candidates(task) {
+            Some(candidates) => candidates.has(resource),
+            None => self.look_at_candidates(task).has(resource),
         };
         if !is_candidate {
             return self.refuse_assignment(task, resource);
@@ -308,10 +307,7 @@ impl RoundHost for Engine<'_> {
 
     #[inline]
     fn candidates(&self, task: TaskId) -> Candidates {
-        match &self.rounds.latest {
-            Some((latest, candidates)) if *latest == task => candidates.clone(),
-            _ => self.look_at_candidates(task),
-        }
+        self.rounds.kept_candidates(task).cloned().unwrap_or_else(|| self.look_at_candidates(task))
     }
 
     fn assign(&mut self, task: TaskId, resource: ResourceId) {
@@ -335,8 +331,7 @@ impl RoundHost for Engine<'_> {
     fn defer(&mut self, task: TaskId, ahead: TaskId) {
         // A frontier that was not reset may know a task that no longer waits.
         if matches!(self.run.tasks.state(ahead), TaskState::Queued | TaskState::Offered) && ahead != task {
-            self.rounds.pending.pop_if(|last| *last == task);
-            self.rounds.latest = None;
+            self.rounds.withdraw(task);
             self.waiting.defer(task, ahead, &mut self.run);
         }
     }

@@ -124,8 +124,7 @@ impl Tally {
     /// When a task whose parents have all completed was ready.
     #[inline]
     pub fn ready_s(&self, task: TaskId, grid: &Grid) -> f64 {
-        let submit_s = grid.task(task).submit_s;
-        self.workflows.as_ref().map_or(submit_s, |workflows| submit_s.max(workflows.released_s(task)))
+        ready_s(self.workflows.as_deref(), task, grid.task(task).submit_s)
     }
 
     /// Also gives the time at which the task was ready.
@@ -260,8 +259,7 @@ impl Tally {
             move |index: usize| {
                 let (task, record) = (TaskId::new(index), &records[index]);
                 let submit_s = workload.task(task).submit_s;
-                let ready_s =
-                    workflows.map_or(submit_s, |workflows| submit_s.max(workflows.released_s(task)));
+                let ready_s = ready_s(workflows, task, submit_s);
                 record
                     .completed_span()
                     .filter(|_| submit_s >= warmup_s)
@@ -302,6 +300,11 @@ impl Tally {
     pub fn into_busy_core_s(self) -> Vec<f64> {
         self.busy_core_s
     }
+}
+
+#[inline(always)]
+fn ready_s(workflows: Option<&WorkflowTally>, task: TaskId, submit_s: f64) -> f64 {
+    workflows.map_or(submit_s, |workflows| submit_s.max(workflows.released_s(task)))
 }
 
 /// The bound of an optimal schedule sums the same times in another order, and may round above it.

@@ -135,7 +135,8 @@ impl Monitor {
         read(tables.current(self.group_of(task) as usize, self.grid()))
     }
 
-    /// The true run time of `task` on the fastest of its matches, up or not.
+    /// The true run time of `task` on the fastest of its matches, up or not. The caller's copy of the `instance`
+    /// spares it reading the task twice.
     #[inline(always)]
     pub fn shortest_run_time(&self, task: TaskId, instance: &Instance) -> f64 {
         let fastest_mips = self.fastest_mips.get(self.group_of(task) as usize).map_or(0.0, Cell::get);

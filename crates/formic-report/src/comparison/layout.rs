@@ -173,7 +173,7 @@ pub fn by_metric(stats: &ScenarioStats, metrics: &[Metric]) -> Table {
     table.described(stats.table_name("metrics"), caption, &[Note::Intervals, Note::BestInRow, Note::Flagged])
 }
 
-/// A row for each pair of pipelines, with the test of their difference in `metric`.
+/// A row for each pair of pipelines that was compared, with the test of their difference in `metric`.
 pub fn pairs(stats: &ScenarioStats, metric: Metric) -> Table {
     let comparisons = stats.runs.comparisons(metric);
     let precision = stats.precision(metric);
@@ -199,8 +199,7 @@ pub fn pairs(stats: &ScenarioStats, metric: Metric) -> Table {
     });
     let header = ["A", "B", "A − B", "p", "p (Holm)", "Significant"].map(String::from).into();
     let table = Table { labels: 2, header, rows: rows.collect(), ..Table::default() };
-    let caption =
-        format!("{}: the difference between each pair of pipelines A and B{}", title(metric), stats.place());
+    let caption = format!("{}: the difference between pipelines A and B{}", title(metric), stats.place());
     let notes = [Note::Differences, Note::Flagged, Note::PairedTests];
     table.described(stats.table_name(&format!("{} pairs", metric.name())), caption, &notes)
 }

@@ -174,7 +174,8 @@ impl<F: Field> Header<F> {
 
     /// Reads the row at the position `at` of `text`, if it is as scripts write it, and says where the next one is.
     ///
-    /// Anything else, errors included, is left to [`read_cells`](Self::read_cells).
+    /// Anything else, errors included, is left to [`read_cells`](Self::read_cells). No field fails the tests under
+    /// `COMMON`: they only show the compiler which fields it may leave out.
     #[inline(always)]
     fn read_plain<'a, const COMMON: bool>(
         &self,
