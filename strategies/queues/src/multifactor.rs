@@ -1,4 +1,5 @@
 use std::cmp::Reverse;
+use std::collections::binary_heap::PeekMut;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use formic_core::prelude::*;
@@ -49,6 +50,8 @@ type Rank = (Reverse<Score>, Score);
 struct Account {
     aging: RankedTasks<Rank>,
     aged: RankedTasks<Rank>,
+    /// Whether its owner is among the `active` ones.
+    is_active: bool,
 }
 
 /// The terms of the sum that do not depend on the user.
@@ -107,42 +110,46 @@ struct Ranking {
     terms: Terms,
     usage: Usage,
     users: BTreeSet<usize>,
-    /// Those with waiting tasks.
-    accounts: BTreeMap<usize, Account>,
+    /// By owner.
+    accounts: Vec<Account>,
+    /// The owners who have waiting tasks, or have had since the last ranking.
+    active: Vec<usize>,
     /// The first task of each account at `ranked_s`, with its fair-share factor. Emptied by any change.
     firsts: BinaryHeap<Reverse<((Rank, TaskId), Score)>>,
     ranked_s: f64,
     /// A number for each user, size and priority.
-    lines: BTreeMap<Line, u64>,
-}
-
-type Line = (usize, u32, Option<u32>, i64);
-
-fn line_of(task: TaskId, grid: &Grid) -> Line {
-    let fields = grid.task(task);
-    (owner(task, grid), fields.cores, fields.nodes, fields.priority)
+    lines: BTreeMap<(usize, u32, Option<u32>, i64), u32>,
+    /// That number, by task.
+    line_of: Vec<u32>,
 }
 
 impl TaskQueue for Ranking {
     fn push(&mut self, task: TaskId, context: &mut Context) {
-        let (priority, before, fresh) =
-            (context.task(task).priority, self.terms.priorities, self.lines.len());
+        let Task { cores, nodes, priority, .. } = context.task(task);
+        let (before, fresh) = (self.terms.priorities, self.lines.len() as u32);
         self.terms.priorities = (before.0.min(priority), before.1.max(priority));
         if self.terms.priorities != before {
-            for account in self.accounts.values_mut() {
-                let mut outdated = std::mem::take(account);
+            for &owner in &self.active {
+                let account = &mut self.accounts[owner];
+                let mut outdated =
+                    std::mem::replace(account, Account { is_active: true, ..Account::default() });
                 std::iter::from_fn(|| outdated.pop())
                     .for_each(|task| account.push(task, &self.terms, context));
             }
         }
         self.terms.entered_s[task.index()] = context.now();
         self.users.insert(owner(task, context));
-        self.lines.entry(line_of(task, context)).or_insert(fresh as u64);
+        self.line_of[task.index()] =
+            *self.lines.entry((owner(task, context), cores, nodes, priority)).or_insert(fresh);
         self.put_back(task, context);
     }
 
     fn put_back(&mut self, task: TaskId, context: &mut Context) {
-        self.accounts.entry(owner(task, context)).or_default().push(task, &self.terms, context);
+        let owner = owner(task, context);
+        self.accounts[owner].push(task, &self.terms, context);
+        if !std::mem::replace(&mut self.accounts[owner].is_active, true) {
+            self.active.push(owner);
+        }
         self.firsts.clear();
     }
 
@@ -150,23 +157,30 @@ impl TaskQueue for Ranking {
         if self.firsts.is_empty() || self.ranked_s != context.now() {
             self.ranked_s = context.now();
             self.firsts.clear();
-            self.firsts.extend(self.accounts.iter_mut().filter_map(|(&owner, account)| {
+            self.active.retain(|&owner| {
+                let account = &mut self.accounts[owner];
+                account.is_active = !(account.aging.is_empty() && account.aged.is_empty());
+                account.is_active
+            });
+            self.firsts.extend(self.active.iter().filter_map(|&owner| {
                 let fair_share = libm::exp2(-self.usage.share_of(owner) * self.users.len() as f64);
-                Some(Reverse((account.first(&self.terms, fair_share, context)?, Score(fair_share))))
+                let first = self.accounts[owner].first(&self.terms, fair_share, context)?;
+                Some(Reverse((first, Score(fair_share))))
             }));
         }
-        let Reverse(((_, task), fair_share)) = self.firsts.pop()?;
-        let account = self.accounts.get_mut(&owner(task, context))?;
+        let mut first = self.firsts.peek_mut()?;
+        let Reverse(((_, task), fair_share)) = *first;
+        let account = &mut self.accounts[owner(task, context)];
         if account.aged.peek() == Some(task) { &mut account.aged } else { &mut account.aging }.pop();
         match account.first(&self.terms, fair_share.0, context) {
-            Some(next) => self.firsts.push(Reverse((next, fair_share))),
-            None => _ = self.accounts.remove(&owner(task, context)),
+            Some(next) => *first = Reverse((next, fair_share)),
+            None => _ = PeekMut::pop(first),
         }
         Some(task)
     }
 
-    fn line(&self, task: TaskId, grid: &Grid) -> Option<u64> {
-        self.lines.get(&line_of(task, grid)).copied()
+    fn line(&self, task: TaskId, _: &Grid) -> Option<u64> {
+        Some(self.line_of[task.index()].into())
     }
 
     fn on_event(&mut self, event: &Event, context: &mut Context) {
@@ -186,8 +200,10 @@ register!(queue, "multifactor", Multifactor => |config, context| Ranking {
     },
     usage: Usage::new(config.half_life_s, context),
     users: BTreeSet::new(),
-    accounts: BTreeMap::new(),
+    accounts: Vec::from_iter((0..=context.user_count()).map(|_| Account::default())),
+    active: Vec::new(),
     firsts: BinaryHeap::new(),
     ranked_s: 0.0,
     lines: BTreeMap::new(),
+    line_of: vec![0; context.task_count()],
 });
