@@ -149,21 +149,23 @@ impl<'a> Schedule<'a> {
         let finishes_s = grid.parents(task).iter().filter_map(|edge| Some(output(edge.task)?.1));
         let parents_end_s = finishes_s.fold(self.problem.now_s, later);
         for &resource in self.candidates(task).iter() {
+            let (seconds, penalty_s) = (grid.run_time(task, resource), penalty_s(resource));
+            let is_too_late = |start_s: f64| start_s + seconds + penalty_s >= best_s;
+            if is_too_late(parents_end_s) {
+                continue;
+            }
             let own_link = grid.resource(resource).link();
             if link != Some(own_link) && !grid.has_routes() {
                 (link, (remote_s, last_sender)) = (Some(own_link), self.remote_ready_time(task, own_link));
             }
-            let (seconds, penalty_s) = (grid.run_time(task, resource), penalty_s(resource));
-            let is_too_late = |start_s: f64| start_s + seconds + penalty_s >= best_s;
             let in_time = |start_s| (!is_too_late(start_s)).then_some(start_s);
             let is_near = grid.has_routes() || last_sender == Some(resource) || destination == Some(resource);
             let ready_s = match is_near {
                 // A route can be slow to follow, so none is once the resource is out of the question.
-                true => in_time(parents_end_s).and_then(|from_s| {
-                    self.problem
-                        .arrivals(task, resource, output)
-                        .try_fold(from_s, |last_s, arrival_s| in_time(later(last_s, arrival_s)))
-                }),
+                true => self
+                    .problem
+                    .arrivals(task, resource, output)
+                    .try_fold(parents_end_s, |last_s, arrival_s| in_time(later(last_s, arrival_s))),
                 false => in_time(remote_s),
             };
             if let Some(ready_s) = ready_s
