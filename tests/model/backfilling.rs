@@ -1,6 +1,6 @@
 //! What the policies for clusters promise, whatever the nodes, links and faults.
 
-use formic::core::model::ResourceSpec;
+use formic::core::model::{ResourceSpec, TaskSpec};
 use formic::core::registry::catalogue;
 use formic::core::{Kind, Seed, Stream};
 use formic::engine::{Options, Run, Scheduler, Simulation, TaskState};
@@ -130,21 +130,43 @@ fn troubled(seed: u64) -> Case {
     case.with(queues[rng.below(queues.len())]).discovering(discoveries[rng.below(4)].clone())
 }
 
-#[test]
-fn deferring_tasks_changes_no_decision() {
+fn assert_deferring_changes_nothing(case: Case, seed: u64) {
     let nodes = |run: &Run| {
         Vec::from_iter((0..run.tasks.len()).map(|task| run.placement(TaskId::new(task)).cloned()))
     };
+    let case = case.with_policy(DEFERRING[seed as usize % 5]);
+    let (fast, plain) = (case.run(), case.clone().hiding_fixed_order().run());
+    assert!(fast.tasks == plain.tasks && nodes(&fast) == nodes(&plain), "seed {seed}: {:?}", case.pipeline);
+}
+
+#[test]
+fn deferring_tasks_changes_no_decision() {
     for seed in 0..2200 {
         let case = troubled(seed).scheduler(|scheduler| (scheduler.batch, scheduler.backlog) = (None, None));
-        let case = if seed < 1500 { case } else { case.with_workflows(seed) };
-        let case = case.with_policy(DEFERRING[seed as usize % 5]);
-        let (fast, plain) = (case.run(), case.clone().hiding_fixed_order().run());
-        assert!(
-            fast.tasks == plain.tasks && nodes(&fast) == nodes(&plain),
-            "seed {seed}: {:?}",
-            case.pipeline
-        );
+        assert_deferring_changes_nothing(if seed < 1500 { case } else { case.with_workflows(seed) }, seed);
+    }
+}
+
+/// Most tasks need several nodes, of one shape or of two, and in half the cases those sleep.
+#[test]
+fn deferring_tasks_that_span_nodes_changes_no_decision() {
+    for seed in 0..400 {
+        let rng = &mut Seed::from(seed).rng(Stream::Workload);
+        let (sleeps, shapes) = (rng.chance(0.5), &[(4, 100.0), (6, 60.0)][..1 + rng.below(2)]);
+        let resources = Vec::from_iter(shapes.iter().map(|&(count, memory_mb)| ResourceSpec {
+            nodes: 6,
+            memory_mb: Some(memory_mb),
+            sleep_after_s: sleeps.then_some(1.0),
+            wake_s: if sleeps { 4.0 } else { 0.0 },
+            ..cores(count)
+        }));
+        let tasks = Vec::from_iter((0..60).map(|index| TaskSpec {
+            memory_mb: rng.pick(&[0.0, 50.0, 90.0, 110.0, 150.0]).unwrap(),
+            nodes: rng.chance(0.1).then_some(3),
+            exclusive: rng.chance(0.1),
+            ..wide(f64::from(index / 4), 1.0 + rng.below(12) as f64, rng.pick(&[1, 3, 4, 5, 8, 12]).unwrap())
+        }));
+        assert_deferring_changes_nothing(Case::new(&resources, &tasks), seed);
     }
 }
 

@@ -31,7 +31,7 @@ impl Reservation {
     /// Where on `resource` another `task` may start now. If it would still run at the reserved time, its room is
     /// no longer free then, so the caller must assign it.
     pub fn admit(&mut self, task: TaskId, resource: ResourceId, round: &Round) -> Option<Placement> {
-        if resource != self.resource || finish_time(task, resource, round)? <= self.at_s {
+        if resource != self.resource || ends_by(self.at_s, task, resource, round)? {
             return round.placement_now(task, resource);
         } else if round.task(task).has_transfers() && round.plan(resource).ready_time(round, task) > self.at_s
         {
@@ -48,12 +48,14 @@ impl Reservation {
     }
 }
 
-/// When `task` would end on the nodes that it would get now. Where nodes sleep, a forecast may count on others.
-fn finish_time(task: TaskId, resource: ResourceId, round: &Round) -> Option<f64> {
+/// Whether `task` would end by `time_s` on the nodes that it would get now. Where nodes sleep, a forecast may count on others.
+fn ends_by(time_s: f64, task: TaskId, resource: ResourceId, round: &Round) -> Option<bool> {
     if !round.energy(resource).sleeps() {
-        return Some(round.finish_time(task, resource));
+        return Some(round.finish_time(task, resource) <= time_s);
+    } else if round.now() + round.run_time(task, resource) > time_s {
+        return Some(false);
     }
     let (mut plan, placement) = (round.plan(resource), round.placement_now(task, resource)?);
     let ready_s = plan.ready_time(round, task);
-    Some(plan.enqueue_task(round, task, Some(&placement), ready_s).finish_s)
+    Some(plan.enqueue_task(round, task, Some(&placement), ready_s).finish_s <= time_s)
 }

@@ -65,7 +65,7 @@ impl Resource {
 }
 
 /// The fewest idle nodes that hold `room`.
-fn fewest_nodes(room: Room, node: Share) -> u32 {
+pub(crate) fn fewest_nodes(room: Room, node: Share) -> u32 {
     if node.holds(Share::of(room, 1)) {
         return 1;
     }

@@ -27,6 +27,7 @@ mod zones;
 
 pub use column::Column;
 pub use demand::Demand;
+pub(crate) use demand::fewest_nodes;
 pub use energy::Energy;
 pub use graph::{Cycle, Dependency, Edge, Graph};
 pub use grid::{Grid, TaskLabel};
