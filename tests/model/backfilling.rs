@@ -171,6 +171,22 @@ fn deferring_tasks_that_span_nodes_changes_no_decision() {
 }
 
 #[test]
+fn deferring_tasks_under_a_limit_changes_no_decision() {
+    for seed in 0..1000 {
+        let case = troubled(seed).scheduler(|scheduler| {
+            scheduler.batch = None;
+            scheduler.backlog = (seed % 3 > 0).then(|| Count::new(seed as usize % 3));
+            scheduler.hold_back = Some(seed % 3 == 0);
+        });
+        let steady = |spec: &mut ResourceSpec| {
+            (spec.mtbf_s, spec.mttr_s, spec.leave_s, spec.outages) = (None, None, None, Vec::new());
+        };
+        let case = case.edited(|resources, _| resources.iter_mut().filter(|_| seed < 700).for_each(steady));
+        assert_deferring_changes_nothing(case, seed);
+    }
+}
+
+#[test]
 fn every_run_ends_whatever_goes_wrong() {
     for seed in 0..700 {
         for policy in ["conservative-backfill", DEFERRING[seed as usize % 5]] {

@@ -37,6 +37,11 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             "",
         )
     })?;
+    at_two_sizes(bench, "`first-fit`, 100,000 tasks that overload a `backlog` of 2", |tenths| {
+        let (resources, tasks) =
+            (inputs::generated_resources(100, ""), inputs::generated_tasks(10_000 * tenths, 0.01, ""));
+        experiment(&resources, &tasks, "allocation: first-fit", "scheduler: {backlog: 2}")
+    })?;
     overloaded_log(bench)
 }
 

@@ -100,6 +100,7 @@ impl<'a> Simulation<'a> {
         });
         let engine = Engine {
             follows_tasks,
+            resources_come_or_go: faults.next_time().is_finite(),
             rounds: Rounds::new(&run.scheduler),
             run,
             waiting,

@@ -27,6 +27,7 @@ pub(super) struct Engine<'a> {
     pub rules: Rules,
     /// By kind, whether a component hears of assignments and outcomes.
     pub follows_tasks: [bool; 4],
+    pub resources_come_or_go: bool,
     /// Whether there are dependencies or a planner. Otherwise the three parts below stay idle.
     pub has_precedence: bool,
     pub gate: Gate,
@@ -318,11 +319,12 @@ impl RoundHost for Engine<'_> {
         self.place(task, resource, Some(placement).filter(|placement| !placement.ranges().is_empty()));
     }
 
-    /// A trace shows every task in every round. Under a limit, what is offered counts, or changes candidates.
+    /// A trace shows every task in every round. Under `batch`, what is offered counts. Under a limit and faults,
+    /// deferring could change when a lookup is renewed.
     fn line(&self, task: TaskId) -> Option<u64> {
         let Shared { scheduler, recorder, view, .. } = &self.run;
         let may_defer = !self.rules.plans_ahead
-            && !scheduler.limits_resources()
+            && (!scheduler.limits_resources() || !self.resources_come_or_go)
             && scheduler.batch.is_none()
             && recorder.observer.is_none();
         self.waiting.queue.inner.line(task, view).filter(|_| may_defer)
