@@ -46,12 +46,14 @@ impl Packer {
 impl AllocationStrategy for Packer {
     fn allocate(&mut self, round: &mut Round) {
         self.frontier.reset();
-        while let Some(task) = self.frontier.next_task(round)
-            && self.free.any()
-        {
+        while let Some(task) = self.frontier.next_task(round) {
             if let Some(place) = self.choose(task, round) {
                 self.free.assign(task, place, round);
                 self.frontier.reset();
+            }
+            // Taking one more task could renew its lookup, and which task that is depends on what is deferred.
+            if !self.free.any() {
+                break;
             }
         }
         round.rest();
