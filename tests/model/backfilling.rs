@@ -147,6 +147,25 @@ fn deferring_tasks_changes_no_decision() {
     }
 }
 
+/// The short task would get the last core of a node that is still waking, and end after the reservation. Once another
+/// has taken that core, the long one gets a node that is awake.
+#[test]
+fn a_longer_task_may_backfill_where_a_shorter_one_would_wait_for_its_node() {
+    let cluster = ResourceSpec { nodes: 2, sleep_after_s: Some(1.0), wake_s: 50.0, ..cores(4) };
+    let ranked = |priority, task| TaskSpec { priority, ..task };
+    let tasks = [
+        wide(0.0, 1.0, 4),
+        wide(0.0, 100.0, 2),
+        TaskSpec { nodes: Some(1), ..wide(60.0, 5.0, 3) },
+        ranked(9, wide(61.0, 10.0, 8)),
+        ranked(3, task(62.0, 45.0)),
+        ranked(1, task(62.0, 50.0)),
+        ranked(2, task(63.0, 5.0)),
+    ];
+    let run = Case::new(&[cluster], &tasks).with("priority").with("easy-backfill").run();
+    assert_eq!(starts(&run)[5], 63.0);
+}
+
 /// Most tasks need several nodes, of one shape or of two, and in half the cases those sleep.
 #[test]
 fn deferring_tasks_that_span_nodes_changes_no_decision() {

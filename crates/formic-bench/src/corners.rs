@@ -24,19 +24,6 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     let what = "50,000 tasks on 10,000 disks of all sizes";
     at_two_sizes(bench, &format!("Default pipeline, {what}"), |tenths| on_disks(tenths, ""))?;
     bench.row(&format!("`mct`, {what}"), &on_disks(10, "allocation: mct"), &[], p(6.0))?;
-    at_two_sizes(bench, "`easy-backfill`, 30,000 jobs that overload sleeping nodes", |tenths| {
-        let widths = "cores: {choice: [1, 2, 4, 8, 16, 32, 64]}";
-        let lengths = "work_mi: {exponential: 1800000}, estimate_factor: {uniform: [1, 3]}";
-        let count = 3000 * tenths;
-        experiment(
-            "{nodes: 32, cores: 16, sleep_after_s: 300, wake_s: 60}",
-            &format!(
-                "{{type: synthetic, count: {count}, interarrival_s: {{exponential: 28}}, {widths}, {lengths}}}"
-            ),
-            "allocation: easy-backfill",
-            "",
-        )
-    })?;
     at_two_sizes(bench, "`first-fit`, 100,000 tasks that overload a `backlog` of 2", |tenths| {
         let (resources, tasks) =
             (inputs::generated_resources(100, ""), inputs::generated_tasks(10_000 * tenths, 0.01, ""));

@@ -18,8 +18,9 @@ const COMPARISONS_PER_OFFER: usize = 2;
 #[derive(Clone, Debug)]
 pub struct Frontier {
     counts_length: bool,
-    /// Whether length counts and any nodes sleep, so that a wider task may get nodes that are awake and end sooner.
-    needs_equal_room: bool,
+    /// Whether any nodes sleep. A larger task, or one that comes after another's assignment, may then get nodes that
+    /// are awake and end sooner.
+    any_sleep: bool,
     /// The different nodes of the resources that have several.
     shapes: Vec<Share>,
     /// Positions in `seen`, for this round.
@@ -57,13 +58,13 @@ impl Frontier {
         shapes.sort_unstable_by_key(|node| (node.cores, node.gpus, node.memory_kb.to_bits()));
         shapes.dedup();
         let (groups, seen, offers_left) = Default::default();
-        Self { counts_length: false, needs_equal_room: false, shapes, groups, seen, offers_left }
+        Self { counts_length: false, any_sleep: false, shapes, groups, seen, offers_left }
     }
 
     /// For one to which a task is larger also if it is longer, or has more input.
     pub fn by_room_and_length(grid: &Grid) -> Self {
         let any_sleep = grid.resources().any(|resource| grid.energy(resource).sleeps());
-        Self { counts_length: true, needs_equal_room: any_sleep, ..Self::by_room(grid) }
+        Self { counts_length: true, any_sleep, ..Self::by_room(grid) }
     }
 
     /// To be called at the start of each round, and after each assignment.
@@ -78,8 +79,11 @@ impl Frontier {
         loop {
             let task = round.next_task()?;
             let Some(line) = round.host.line(task) else { return Some(task) };
-            let is_longer_later =
-                || round.features().has(Feature::IndependentForecasts) && round.run_time_row(task).is_none();
+            let is_longer_later = || {
+                !self.any_sleep
+                    && round.features().has(Feature::IndependentForecasts)
+                    && round.run_time_row(task).is_none()
+            };
             // Data lies nearer to some resources, so its size alone does not say which task ends first.
             if self.counts_length && !(is_longer_later() && round.task(task).data_mb == 0.0) {
                 return Some(task);
@@ -138,10 +142,8 @@ impl Frontier {
         size.estimate_mi <= other.estimate_mi
             && other.room.holds(size.room)
             && size.input_mb <= other.input_mb
-            && ((size.room, size.spread, size.exclusive) == (other.room, other.spread, other.exclusive)
-                || !self.needs_equal_room
-                    && (other.exclusive || !size.exclusive)
-                    && self.spreads_within(size, other))
+            && (other.exclusive || !size.exclusive)
+            && ((size.room, size.spread) == (other.room, other.spread) || self.spreads_within(size, other))
     }
 
     /// Whether `size` needs no more nodes than `other`, and no more of each.
