@@ -7,6 +7,7 @@ use std::rc::Rc;
 use derive_more::Deref;
 
 pub use crate::candidates::{mark_group, prefetch_set};
+pub use crate::collections::large_pages::prefer_large_pages;
 pub use crate::context::ComponentState;
 use crate::model::Instance;
 pub use crate::model::workload::Command;

@@ -2,6 +2,7 @@
 
 mod calendar;
 mod expected_ends;
+pub(crate) mod large_pages;
 mod lowest;
 mod per_resource;
 mod ranked;

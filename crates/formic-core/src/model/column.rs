@@ -1,5 +1,7 @@
 //! A per-task array that takes no memory while every value is the default.
 
+use crate::collections::large_pages::prefer_large_pages;
+
 /// A growable array that reads as its default wherever nothing else was stored.
 ///
 /// Most workloads leave most fields alone, and a million tasks should not pay for them.
@@ -54,6 +56,7 @@ impl<T: Copy + PartialEq> Column<T> {
     /// Sets memory aside for `count` more values, if there is enough.
     pub(crate) fn reserve(&mut self, count: usize) {
         _ = self.values.try_reserve(count);
+        prefer_large_pages(&mut self.values);
     }
 
     /// Whether the column has only ever held its default.

@@ -1,6 +1,7 @@
 //! The state of every task.
 
 use formic_core::TaskId;
+use formic_core::host::prefer_large_pages;
 
 use crate::{TaskRecord, TaskState};
 
@@ -14,7 +15,9 @@ pub(super) struct Tasks {
 
 impl Tasks {
     pub fn new(total: usize) -> Self {
-        Self { records: Vec::with_capacity(total), counts: Default::default(), total }
+        let mut records = Vec::with_capacity(total);
+        prefer_large_pages(&mut records);
+        Self { records, counts: Default::default(), total }
     }
 
     /// The first task that has not been submitted, if there is one.
