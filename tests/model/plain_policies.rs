@@ -267,6 +267,20 @@ fn on_a_hundred_nodes() {
     }
 }
 
+/// Enough resources for those that are alike to be scored once.
+#[test]
+fn packing_on_a_hundred_resources() {
+    for seed in 0..12 {
+        let case = busy(seed, true).edited(|resources, tasks| {
+            let unnamed = resources.iter().map(|spec| ResourceSpec { id: None, ..spec.clone() });
+            *resources = unnamed.cycle().take(100).collect();
+            tasks.iter_mut().for_each(|task| task.resource = None);
+            *tasks = tasks.repeat(4);
+        });
+        compare(case, ["best-fit", "least-allocated"][seed as usize % 2], false, seed);
+    }
+}
+
 #[test]
 fn easy_backfill_in_both_orders() {
     for seed in 0..500 {

@@ -1,5 +1,6 @@
 //! The classic allocation rules and metaheuristics for formic, against which new strategies are measured.
 
+mod alike;
 mod conservative_backfill;
 mod earliest_pair;
 mod easy_backfill;

@@ -4,6 +4,12 @@ use formic_core::prelude::*;
 use formic_core::speed::Frontier;
 
 use crate::FreeCores;
+use crate::alike::Alike;
+
+/// Scoring so many candidates takes as long as finding one for a group of resources that are alike.
+const GROUP_COST: usize = 4;
+/// So many resources are quicker to score than to keep in groups.
+const FEW_RESOURCES: usize = 64;
 
 /// Gives each task the first candidate on which it fits now. A task that fits nowhere is passed over.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -22,24 +28,36 @@ struct Packer {
     /// What a candidate's fullness is multiplied by, so that the lowest is taken; nothing for the first.
     sign: Option<f64>,
     free: FreeCores,
+    alike: Option<Alike>,
     frontier: Frontier,
 }
 
 impl Packer {
     fn new(sign: Option<f64>, view: &View) -> Self {
-        Self { sign, free: FreeCores::new(view), frontier: Frontier::by_room(view) }
+        let alike = (sign.is_some() && view.resource_count() > FEW_RESOURCES).then(|| Alike::new(view));
+        Self { sign, alike, free: FreeCores::new(view), frontier: Frontier::by_room(view) }
     }
 
     fn choose(&self, task: TaskId, round: &Round) -> Option<(ResourceId, Placement)> {
         let first = self.free.first_fit(task, round, |resource| round.placement_now(task, resource))?;
         let Some(sign) = self.sign else { return Some(first) };
-        let fullness = |resource| {
-            (round.load(resource).room + round.room_on(task, resource))
-                .mean_share(round.resource(resource).room())
+        let (fields, candidates) = (round.task(task), round.candidates(task));
+        let score = |resource| {
+            let advertised = round.resource(resource);
+            let held = round.load(resource).room + advertised.demand(&fields).room;
+            Score(sign * held.mean_share(advertised.room()))
         };
-        let fitting = round.candidates(task).into_iter().filter(|&resource| round.fits_now(task, resource));
-        let best = fitting.min_by_key(|&resource| Score(sign * fullness(resource)))?;
-        Some((best, round.placement_now(task, best)?))
+        let mut best = (score(first.0), first.0);
+        let consider = |resource| {
+            if (score(resource), resource) < best && round.fits_now(task, resource) {
+                best = (score(resource), resource);
+            }
+        };
+        match self.alike.as_ref().filter(|alike| alike.len() * GROUP_COST < candidates.len()) {
+            Some(alike) => alike.firsts(task, round).for_each(consider),
+            None => candidates.iter().copied().for_each(consider),
+        }
+        Some((best.1, round.placement_now(task, best.1)?))
     }
 }
 
@@ -47,8 +65,9 @@ impl AllocationStrategy for Packer {
     fn allocate(&mut self, round: &mut Round) {
         self.frontier.reset();
         while let Some(task) = self.frontier.next_task(round) {
-            if let Some(place) = self.choose(task, round) {
+            if let Some(place @ (resource, _)) = self.choose(task, round) {
                 self.free.assign(task, place, round);
+                self.alike.iter_mut().for_each(|alike| alike.refresh(resource, round));
                 self.frontier.reset();
             }
             // Taking one more task could renew its lookup, and which task that is depends on what is deferred.
@@ -61,6 +80,9 @@ impl AllocationStrategy for Packer {
 
     fn on_event(&mut self, event: &Event, context: &mut Context) {
         self.free.follow(event, context);
+        if let (Some(alike), Event::Ended(outcome)) = (&mut self.alike, event) {
+            alike.refresh(outcome.resource, context);
+        }
     }
 }
 
