@@ -3,6 +3,7 @@
 pub use crate::candidates::SetId;
 pub use crate::collections::resource_bits::ResourceBits;
 pub use crate::frontier::Frontier;
+pub use crate::profile::Reservations;
 use crate::{Candidates, Grid, ResourceId, Round, TaskId};
 
 /// Many forecasts in one call.

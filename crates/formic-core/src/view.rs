@@ -9,7 +9,7 @@ use derive_more::Deref;
 use crate::nodes::{Holding, Nodes, Occupancy};
 use crate::series::SeriesRecorder;
 use crate::transfers::ReportedTransfers;
-use crate::{Candidates, FreeRoom, Grid, Kind, Placement, Profile, ResourceId, Room, TaskId};
+use crate::{Candidates, FreeRoom, Grid, Kind, Placement, ResourceId, Room, TaskId};
 
 /// What a resource has been given and has not yet returned, whether started or not.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -184,17 +184,6 @@ impl View<'_> {
     pub fn placement_of(&self, task: TaskId) -> Option<Placement> {
         let occupancy = self.occupancy.get()?.borrow();
         occupancy.holdings.get(&task).map(|holding| &holding.placement).or(occupancy.named(task)).cloned()
-    }
-
-    /// A profile of `resource` with nothing booked from now on, which tells its nodes apart. It knows nothing
-    /// of their sleep.
-    pub fn empty_profile(&self, resource: ResourceId) -> Profile {
-        let (advertised, occupancy) = (self.resource(resource), self.occupancy.get().map(RefCell::borrow));
-        let profile = Profile::new(advertised.room(), self.now());
-        match occupancy.filter(|_| advertised.nodes > 1) {
-            Some(occupancy) => profile.with_nodes(Nodes::idle(self, resource, None, occupancy.rule)),
-            None => profile,
-        }
     }
 
     /// The nodes of `resource` with nothing taken, unless totals alone give the same forecasts.

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use formic_core::prelude::*;
+use formic_core::speed::Reservations;
 
 /// Every task reserves, when it arrives, the earliest slot that moves no other. Whenever tasks end, those that
 /// wait move to their earliest slots, one at a time in queue order.
@@ -28,7 +29,7 @@ impl Booking {
 }
 
 struct Backfiller {
-    profiles: PerResource<Profile>,
+    slots: PerResource<Reservations>,
     /// A link carries one transfer at a time, like a single core.
     links: PerResource<Profile>,
     waiting: BTreeMap<TaskId, Booking>,
@@ -46,16 +47,9 @@ struct Backfiller {
 impl Backfiller {
     fn new(view: &View) -> Self {
         let (waiting, running, ends, names_nodes, have_tasks_ended, may_move, wake_s) = Default::default();
-        let profiles = Self::empty_profiles(false, view);
+        let slots = PerResource::new(view, |on| Reservations::in_all(view.resource(on).room(), view.now()));
         let links = PerResource::new(view, |_| Profile::new(Room::ONE_CORE, view.now()));
-        Self { profiles, links, waiting, running, ends, names_nodes, have_tasks_ended, may_move, wake_s }
-    }
-
-    fn empty_profiles(names_nodes: bool, view: &View) -> PerResource<Profile> {
-        PerResource::new(view, |resource| match names_nodes {
-            true => view.empty_profile(resource),
-            false => Profile::new(view.resource(resource).room(), view.now()),
-        })
+        Self { slots, links, waiting, running, ends, names_nodes, have_tasks_ended, may_move, wake_s }
     }
 
     /// The slot allows for the input and for waking, so that neither can delay another task. Its end depends on
@@ -65,20 +59,21 @@ impl Backfiller {
         task: TaskId,
         resource: ResourceId,
         mut from_s: f64,
+        before_s: f64,
         round: &Round,
     ) -> Option<Booking> {
-        let (profile, link) = (&mut self.profiles[resource], &mut self.links[resource]);
+        let (slots, link) = (&mut self.slots[resource], &mut self.links[resource]);
         let (transfer_s, wake_s) = (round.transfer_time(task, resource), round.energy(resource).wake_s);
         let (demand, run_s) = (round.demand(task, resource), round.run_time(task, resource));
         let seconds = (transfer_s + wake_s + run_s).max(SHORTEST_SLOT_S);
-        profile.forget_until(round.now());
+        slots.forget_until(round.now());
         loop {
-            let mut slot = profile.earliest_slot(&demand, from_s, seconds)?;
+            let mut slot = slots.earliest_slot(&demand, from_s, seconds, before_s)?;
             from_s = slot.from_s;
             // The dispatcher adds the times up in this order, and must not end the task later by rounding.
             let end_s = (from_s + transfer_s + wake_s + run_s).max(from_s.next_up());
             if end_s > slot.until_s {
-                slot = profile.earliest_slot(&demand, from_s, (end_s - from_s).next_up())?;
+                slot = slots.earliest_slot(&demand, from_s, (end_s - from_s).next_up(), f64::INFINITY)?;
             }
             if slot.from_s > from_s {
                 from_s += end_s.next_up() - end_s;
@@ -95,18 +90,25 @@ impl Backfiller {
 
     /// Books the earliest slot of `task` from `from_s` on; on a tie, on the earlier resource.
     fn reserve(&mut self, task: TaskId, from_s: f64, round: &Round) -> Option<&Booking> {
-        let bookings = round
-            .candidates(task)
-            .into_iter()
-            .filter_map(|resource| self.earliest(task, resource, from_s, round));
-        let booking = bookings.min_by_key(|booking| Score(booking.slot.from_s))?;
-        self.profiles[booking.resource].reserve(&booking.slot);
+        let (mut best, mut before_s) = (None, f64::INFINITY);
+        for &resource in round.candidates(task).iter() {
+            if self.slots[resource].full_until() < before_s
+                && let Some(booking) = self.earliest(task, resource, from_s, before_s, round)
+            {
+                (before_s, best) = (booking.slot.from_s, Some(booking));
+                if before_s <= from_s.max(round.now()) {
+                    break;
+                }
+            }
+        }
+        let booking = best?;
+        self.slots[booking.resource].reserve(&booking.slot);
         booking.link_slot().inspect(|slot| self.links[booking.resource].reserve(slot));
         Some(self.waiting.entry(task).insert_entry(booking).into_mut())
     }
 
     fn cancel(&mut self, booking: &Booking) {
-        self.profiles[booking.resource].cancel(&booking.slot);
+        self.slots[booking.resource].cancel(&booking.slot);
         booking.link_slot().inspect(|slot| self.links[booking.resource].cancel(slot));
     }
 
@@ -127,11 +129,11 @@ impl Backfiller {
 
     /// Books everything afresh. The waiting tasks keep their order, and start no earlier than they would have.
     fn rebuild(&mut self, round: &Round) {
-        self.profiles = Self::empty_profiles(self.names_nodes, round);
+        round.resources().for_each(|resource| self.slots[resource].clear(round.now()));
         for booking in self.waiting.values() {
             booking.link_slot().inspect(|slot| self.links[booking.resource].cancel(slot));
         }
-        self.running.values().for_each(|booking| self.profiles[booking.resource].reserve(&booking.slot));
+        self.running.values().for_each(|booking| self.slots[booking.resource].reserve(&booking.slot));
         let starts =
             std::mem::take(&mut self.waiting).into_iter().map(|(task, old)| (Score(old.slot.from_s), task));
         let mut starts = Vec::from_iter(starts);
@@ -196,6 +198,7 @@ impl AllocationStrategy for Backfiller {
         }
         if needs_nodes {
             self.names_nodes = true;
+            self.slots = PerResource::new(round, |resource| Reservations::on_nodes(resource, round));
             self.rebuild(round);
         }
         for &task in &tasks {

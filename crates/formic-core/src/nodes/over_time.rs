@@ -99,12 +99,11 @@ impl NodeProfile {
                 Wanted::Any(demand) => free.admit(demand),
                 Wanted::Named(placement) => free.holds(placement.ranges()),
             };
-            if fits && self.beginnings > 0 && in_all(time_s) > time_s {
-                time_s = in_all(time_s);
-                continue;
-            } else if fits
-                && let Some(placement) = self.least(&free, next, time_s + seconds).find(wanted, time_s)
-            {
+            if fits && let Some(placement) = self.least(&free, next, time_s + seconds).find(wanted, time_s) {
+                if self.beginnings > 0 && in_all(time_s) > time_s {
+                    time_s = in_all(time_s);
+                    continue;
+                }
                 return Some((time_s, placement, free));
             }
             time_s = self.changes.range(next..).find(|change| !change.begins)?.at_s;

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::sync::Arc;
 
 use super::{NodeRange, Nodes, Placement, PlacementRule};
 use crate::Room;
@@ -26,14 +25,66 @@ impl Wanted<'_> {
     }
 }
 
+/// A choice by a [`PlacementRule`], among the nodes that are offered to it.
+pub(crate) struct Picking<'a> {
+    demand: &'a Demand,
+    rule: PlacementRule,
+    whole: Share,
+    /// Nodes or, where any will do, cores.
+    lacking: i64,
+    ranges: Vec<NodeRange>,
+    /// Where fullness counts: that of each node, whether it is asleep, its number and its free cores.
+    ranked: Vec<(Score, bool, u32, i32)>,
+}
+
+impl Picking<'_> {
+    /// Takes note of a node that has room, and says whether those so far will do.
+    #[inline(always)]
+    pub fn offer(&mut self, node: usize, free: Share, is_asleep: bool) -> ControlFlow<()> {
+        let sign = match self.rule {
+            PlacementRule::First => return self.take(node as u32, free.cores),
+            PlacementRule::Tightest => 1.0,
+            PlacementRule::Emptiest => -1.0,
+        };
+        let emptiness = free.times(1).mean_share(self.whole.times(1));
+        self.ranked.push((Score(sign * emptiness), is_asleep, node as u32, free.cores));
+        Continue(())
+    }
+
+    #[inline(always)]
+    fn take(&mut self, node: u32, free_cores: i32) -> ControlFlow<()> {
+        let cores = i64::from(free_cores).min(self.lacking);
+        let (share, units) = match self.demand.shares {
+            Some((_, share)) => (share, 1),
+            None => (Share { cores: cores as i32, ..Share::ONE_CORE }, cores),
+        };
+        NodeRange::push(&mut self.ranges, node, share);
+        self.lacking -= units;
+        if self.lacking == 0 { Break(()) } else { Continue(()) }
+    }
+
+    /// The chosen nodes, if enough were offered.
+    pub fn finish(mut self) -> Option<Placement> {
+        let mut ranked = std::mem::take(&mut self.ranked);
+        if (self.lacking as usize) < ranked.len() {
+            ranked.select_nth_unstable(self.lacking as usize);
+            ranked.truncate(self.lacking as usize);
+        }
+        ranked.sort_unstable();
+        _ = ranked.into_iter().try_for_each(|(.., node, cores)| self.take(node, cores));
+        (self.lacking == 0).then(|| {
+            self.ranges.sort_unstable_by_key(|range| range.first);
+            Placement { room: self.demand.room, ranges: Some(self.ranges.into()) }
+        })
+    }
+}
+
 impl Nodes {
     /// The nodes that a task would get at `now_s`, if enough have room.
     #[inline]
     pub fn find(&self, wanted: Wanted, now_s: f64) -> Option<Placement> {
         match wanted {
-            Wanted::Any(demand) => {
-                Some(Placement { room: demand.room, ranges: Some(self.pick(demand, now_s)?) })
-            }
+            Wanted::Any(demand) => self.pick(demand, now_s),
             Wanted::Named(placement) => self.holds(placement.ranges()).then(|| placement.clone()),
         }
     }
@@ -51,58 +102,29 @@ impl Nodes {
 
     /// How many nodes or, where any will do, cores a demand needs; and the least that a node must have free.
     #[inline]
-    fn units(demand: &Demand) -> (i64, Share) {
+    pub fn units(demand: &Demand) -> (i64, Share) {
         demand.shares.map_or((demand.room.cores, Share::ONE_CORE), |(nodes, share)| (nodes.into(), share))
     }
 
-    fn pick(&self, demand: &Demand, now_s: f64) -> Option<Arc<[NodeRange]>> {
-        let (mut ranges, (mut lacking, least)) = (Vec::with_capacity(32), Self::units(demand));
-        let mut add = |node: usize| {
-            let cores = i64::from(self.free[node].cores).min(lacking);
-            let (share, units) = if demand.shares.is_some() {
-                (least, 1)
-            } else {
-                (Share { cores: cores as i32, ..least }, cores)
-            };
-            NodeRange::push(&mut ranges, node as u32, share);
-            lacking -= units;
-            if lacking == 0 { Break(()) } else { Continue(()) }
-        };
-        let search = match self.rule {
-            PlacementRule::First if !self.sleeps() => self.with_room(least, add),
-            PlacementRule::First => [false, true].into_iter().try_for_each(|asleep| {
-                self.with_room(least, |node| {
-                    if self.is_asleep(node, now_s) == asleep { add(node) } else { Continue(()) }
-                })
-            }),
-            _ => self.by_fullness(demand, now_s, add),
-        };
-        search.is_break().then(|| {
-            ranges.sort_unstable_by_key(|range| range.first);
-            ranges.into()
-        })
+    /// A choice for `demand` among nodes like these, by their rule.
+    #[inline]
+    pub fn picking<'a>(&self, demand: &'a Demand) -> Picking<'a> {
+        let (lacking, ranges) = (Self::units(demand).0, Vec::with_capacity(32));
+        Picking { demand, rule: self.rule, whole: self.whole, lacking, ranges, ranked: Vec::new() }
     }
 
-    fn by_fullness(
-        &self,
-        demand: &Demand,
-        now_s: f64,
-        add: impl FnMut(usize) -> ControlFlow<()>,
-    ) -> ControlFlow<()> {
-        let ((units, least), whole) = (Self::units(demand), self.whole.times(1));
-        let sign = if self.rule == PlacementRule::Tightest { 1.0 } else { -1.0 };
-        let mut ranked = Vec::new();
-        _ = self.with_room(least, |node| {
-            let emptiness = self.free[node].times(1).mean_share(whole);
-            ranked.push((Score(sign * emptiness), self.is_asleep(node, now_s), node));
-            Continue(())
-        });
-        if (units as usize) < ranked.len() {
-            ranked.select_nth_unstable(units as usize);
-            ranked.truncate(units as usize);
-        }
-        ranked.sort_unstable();
-        ranked.into_iter().map(|(.., node)| node).try_for_each(add)
+    fn pick(&self, demand: &Demand, now_s: f64) -> Option<Placement> {
+        let (mut picking, least) = (self.picking(demand), Self::units(demand).1);
+        let mut offer = |node: usize| picking.offer(node, self.free[node], self.is_asleep(node, now_s));
+        _ = match self.rule {
+            PlacementRule::First if self.sleeps() => [false, true].into_iter().try_for_each(|asleep| {
+                self.with_room(least, |node| {
+                    if self.is_asleep(node, now_s) == asleep { offer(node) } else { Continue(()) }
+                })
+            }),
+            _ => self.with_room(least, offer),
+        };
+        picking.finish()
     }
 
     /// What of these nodes `demand` can keep until the moment of `later`, and still leave `count` nodes there

@@ -38,7 +38,7 @@ pub struct NodeRange {
 
 impl NodeRange {
     #[inline]
-    pub(super) fn indices(&self) -> std::ops::Range<usize> {
+    pub(crate) fn indices(&self) -> std::ops::Range<usize> {
         self.first as usize..(self.first + self.count) as usize
     }
 

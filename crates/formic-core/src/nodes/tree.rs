@@ -68,6 +68,15 @@ impl Nodes {
         nodes
     }
 
+    pub fn len(&self) -> usize {
+        self.free.len()
+    }
+
+    /// What each has when it is idle.
+    pub fn whole(&self) -> Share {
+        self.whole
+    }
+
     pub fn sleeps(&self) -> bool {
         self.sleep.is_some()
     }
@@ -139,11 +148,21 @@ impl Nodes {
         *word = *word & !(1 << (node % 64)) | u64::from(self.free[node].cores > 0) << (node % 64);
     }
 
+    /// Sets what these `nodes` have free.
+    pub fn set(&mut self, nodes: Range<usize>, free: impl Fn(usize) -> Share) {
+        nodes.clone().for_each(|node| self.free[node] = free(node));
+        self.refresh_some(nodes);
+    }
+
     /// To be called once `free` has been written to.
     pub(super) fn refresh(&mut self) {
-        (0..self.free.len()).for_each(|node| self.note_whether_open(node));
+        self.refresh_some(0..self.len());
+    }
+
+    fn refresh_some(&mut self, nodes: Range<usize>) {
+        nodes.clone().for_each(|node| self.note_whether_open(node));
         if !self.most.is_empty() {
-            self.refresh_tree(0..self.free.len());
+            self.refresh_tree(nodes);
         }
     }
 
@@ -176,7 +195,7 @@ impl Nodes {
 
     /// Visits the nodes that have `share` free, which has a core, from the lowest number up.
     #[inline]
-    pub(super) fn with_room(
+    pub fn with_room(
         &self,
         share: Share,
         mut visit: impl FnMut(usize) -> ControlFlow<()>,

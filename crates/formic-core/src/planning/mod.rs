@@ -34,7 +34,6 @@ mod ranks;
 mod replay;
 mod schedule;
 mod standing;
-mod steps;
 mod timetable;
 
 pub use booking::Booking;

@@ -1,12 +1,13 @@
 //! What is booked on one resource.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Booking;
-use super::steps::Steps;
 use crate::collections::Score;
 use crate::nodes::Wanted;
+use crate::profile::Steps;
 use crate::time::later;
 use crate::{Grid, Placement, Profile, ResourceId, Room, Slot, TaskId};
 
@@ -19,6 +20,8 @@ pub(super) struct Timetable {
     free: Free,
     /// The latest [`Booking::turn`].
     last_turn: (Score, bool),
+    /// On nodes, a copy that has forgotten all before that turn, so that a search after it need not read that.
+    tail: OnceCell<Box<Profile>>,
     /// What bookings take at each time. A task of no length may borrow it in the instant before they do, and so
     /// needs no gap. Kept only if there is such a task.
     beginnings: Option<BTreeMap<Score, Room>>,
@@ -38,7 +41,7 @@ impl Timetable {
             true => Free::OnNodes(profile.into()),
             false => Free::InAll(Steps::new(&profile)),
         };
-        Self { resource, free, last_turn, beginnings: lends.then(BTreeMap::new) }
+        Self { resource, free, last_turn, tail: OnceCell::new(), beginnings: lends.then(BTreeMap::new) }
     }
 
     fn booking(&self, task: TaskId, start_s: f64, seconds: f64, nodes: Option<Placement>) -> Booking {
@@ -101,8 +104,13 @@ impl Timetable {
         let (start_s, nodes) = match &self.free {
             Free::InAll(steps) => (steps.earliest(demand.room, from_s, seconds, |_| false)?, None),
             Free::OnNodes(profile) => {
-                let (start_s, nodes, _) =
-                    profile.turn(named.map_or(Wanted::Any(&demand), Wanted::Named), from_s)?;
+                let tail = self.tail.get_or_init(|| {
+                    let mut tail = profile.clone();
+                    tail.forget_until(last_s);
+                    tail
+                });
+                let wanted = named.map_or(Wanted::Any(&demand), Wanted::Named);
+                let (start_s, nodes, _) = tail.turn(wanted, later(from_s, profile.start_s()))?;
                 (start_s, Some(nodes))
             }
         };
@@ -121,11 +129,15 @@ impl Timetable {
             }
             Free::OnNodes(profile) => {
                 let placement = booking.nodes.as_deref().cloned().unwrap_or(room.into());
-                profile.reserve(&Slot {
-                    from_s: start_s,
-                    until_s: later(finish_s, start_s.next_up()),
-                    placement,
-                });
+                let slot = Slot { from_s: start_s, until_s: later(finish_s, start_s.next_up()), placement };
+                profile.reserve(&slot);
+                match self.tail.get_mut() {
+                    Some(tail) if start_s >= tail.start_s() => {
+                        tail.forget_until(start_s);
+                        tail.reserve(&slot);
+                    }
+                    _ => self.tail = OnceCell::new(),
+                }
                 if profile.changes().len() > MOST_CHANGES_ON_NODES {
                     let older = profile.changes().take(MOST_CHANGES_ON_NODES / 2);
                     let last_start = older.filter(|(_, room, ())| room.cores < 0).last();

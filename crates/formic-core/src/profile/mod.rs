@@ -1,11 +1,16 @@
 //! A resource's free room over time.
 
+mod node_steps;
+mod reservations;
 mod slots;
+mod steps;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+pub use self::reservations::Reservations;
 pub use self::slots::Slot;
+pub(crate) use self::steps::Steps;
 
 use crate::Room;
 use crate::nodes::NodeProfile;

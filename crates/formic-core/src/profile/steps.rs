@@ -6,7 +6,7 @@ use crate::{Profile, Room};
 /// Each step lasts until the next, and the last for ever. A task of no length is a step of no length, which
 /// only a booking across that instant has to fit. Equal neighbours are merged, so a full stretch is one step.
 #[derive(Clone, Debug)]
-pub(super) struct Steps(Vec<Step>);
+pub(crate) struct Steps(Vec<Step>);
 
 #[derive(Clone, Copy, Debug)]
 struct Step {
@@ -59,6 +59,24 @@ impl Steps {
         (self.0.last()?.free.holds(room) && !is_too_late(start_s)).then_some(start_s)
     }
 
+    /// What is free throughout, for `seconds` from `from_s` on.
+    pub fn least(&self, from_s: f64, seconds: f64) -> Room {
+        let steps = &self.0[self.position(from_s)..];
+        let others = steps[1..].iter().take_while(|step| step.from_s < from_s + seconds);
+        others.fold(steps[0].free, |least, step| -(-least).max(-step.free))
+    }
+
+    /// When the first step after `time_s` begins; infinite if none does.
+    pub fn next_change(&self, time_s: f64) -> f64 {
+        self.0.get(self.position(time_s) + 1).map_or(f64::INFINITY, |step| step.from_s)
+    }
+
+    /// Has `free` for ever, from `from_s` on.
+    pub fn reset(&mut self, free: Room, from_s: f64) {
+        self.0.clear();
+        self.0.push(Step { from_s, free });
+    }
+
     /// Takes `room`. A task of no length that finds none free has borrowed it, and takes nothing.
     pub fn book(&mut self, room: Room, from_s: f64, until_s: f64) {
         let first = self.split(from_s);
@@ -95,8 +113,8 @@ impl Steps {
     /// Lets nothing new begin before `time_s`.
     pub fn forget_until(&mut self, time_s: f64) {
         if time_s > self.0[0].from_s {
-            let position = self.split(time_s);
-            self.0.drain(..position);
+            self.0.drain(..self.position(time_s));
+            self.0[0].from_s = time_s;
         }
     }
 }
