@@ -40,10 +40,22 @@ fn fits(task: TaskId, free: &FreeCores, round: &Round) -> bool {
         .is_some()
 }
 
+/// Their positions. The tasks of a job array follow each other, and the first stands for all.
+fn those_that_fit(jobs: &[Job], free: &FreeCores, round: &Round) -> Vec<usize> {
+    let mut last = None;
+    let fits_too = |&at: &usize| {
+        let (task, fields) = (jobs[at].task, round.task(jobs[at].task));
+        let needs = (fields.room(), fields.nodes, fields.exclusive, round.candidates(task).id());
+        last.take_if(|(known, _)| *known != needs);
+        last.get_or_insert_with(|| (needs, fits(task, free, round))).1
+    };
+    (0..jobs.len()).filter(fits_too).collect()
+}
+
 impl Pass<'_, '_> {
     /// Removes from `jobs` those that it starts.
     pub fn run(jobs: &mut Vec<Job>, State { free, graces }: &mut State, limit_s: f64, round: &mut Round) {
-        let fitting: Vec<_> = (0..jobs.len()).filter(|&at| fits(jobs[at].task, free, round)).collect();
+        let fitting = those_that_fit(jobs, free, round);
         if fitting.is_empty() {
             return round.rest();
         }
