@@ -47,7 +47,7 @@ struct Backfiller {
 impl Backfiller {
     fn new(view: &View) -> Self {
         let (waiting, running, ends, names_nodes, have_tasks_ended, may_move, wake_s) = Default::default();
-        let slots = PerResource::new(view, |on| Reservations::in_all(view.resource(on).room(), view.now()));
+        let slots = PerResource::new(view, |on| Reservations::pooled(view.resource(on).room(), view.now()));
         let links = PerResource::new(view, |_| Profile::new(Room::ONE_CORE, view.now()));
         Self { slots, links, waiting, running, ends, names_nodes, have_tasks_ended, may_move, wake_s }
     }

@@ -6,8 +6,6 @@ use formic_core::speed::Frontier;
 use crate::FreeCores;
 use crate::alike::Alike;
 
-/// Scoring so many candidates takes as long as finding one for a group of resources that are alike.
-const GROUP_COST: usize = 4;
 /// So many resources are quicker to score than to keep in groups.
 const FEW_RESOURCES: usize = 64;
 
@@ -53,7 +51,7 @@ impl Packer {
                 best = (score(resource), resource);
             }
         };
-        match self.alike.as_ref().filter(|alike| alike.len() * GROUP_COST < candidates.len()) {
+        match self.alike.as_ref().filter(|alike| alike.pays_for(&candidates)) {
             Some(alike) => alike.firsts(task, round).for_each(consider),
             None => candidates.iter().copied().for_each(consider),
         }
@@ -80,8 +78,11 @@ impl AllocationStrategy for Packer {
 
     fn on_event(&mut self, event: &Event, context: &mut Context) {
         self.free.follow(event, context);
-        if let (Some(alike), Event::Ended(outcome)) = (&mut self.alike, event) {
-            alike.refresh(outcome.resource, context);
+        if let Some(alike) = &mut self.alike
+            && let Event::Ended(Outcome { resource, .. }) | Event::Up(resource) | Event::Down(resource) =
+                *event
+        {
+            alike.refresh(resource, context);
         }
     }
 }

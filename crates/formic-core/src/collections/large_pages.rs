@@ -18,7 +18,7 @@ pub fn prefer_large_pages<T>(values: &mut Vec<T>) {
         unsafe { libc::madvise(spare.start.with_addr(pages.start).cast(), pages.len(), libc::MADV_HUGEPAGE) };
     }
     #[cfg(not(target_os = "linux"))]
-    drop(pages);
+    let _ = pages;
 }
 
 /// The large pages that lie wholly within these addresses.

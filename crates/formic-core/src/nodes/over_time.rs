@@ -100,11 +100,11 @@ impl NodeProfile {
                 Wanted::Named(placement) => free.holds(placement.ranges()),
             };
             if fits && let Some(placement) = self.least(&free, next, time_s + seconds).find(wanted, time_s) {
-                if self.beginnings > 0 && in_all(time_s) > time_s {
-                    time_s = in_all(time_s);
-                    continue;
+                match (self.beginnings > 0).then(|| in_all(time_s)).filter(|&gap_s| gap_s > time_s) {
+                    Some(gap_s) => time_s = gap_s,
+                    None => return Some((time_s, placement, free)),
                 }
-                return Some((time_s, placement, free));
+                continue;
             }
             time_s = self.changes.range(next..).find(|change| !change.begins)?.at_s;
         }

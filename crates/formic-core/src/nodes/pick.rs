@@ -63,7 +63,7 @@ impl Picking<'_> {
         if self.lacking == 0 { Break(()) } else { Continue(()) }
     }
 
-    /// The chosen nodes, if enough were offered.
+    /// The chosen nodes, if enough were offered. Under `First` none are ranked, since they were taken as they came.
     pub fn finish(mut self) -> Option<Placement> {
         let mut ranked = std::mem::take(&mut self.ranked);
         if (self.lacking as usize) < ranked.len() {

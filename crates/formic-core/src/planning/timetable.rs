@@ -131,6 +131,7 @@ impl Timetable {
                 let placement = booking.nodes.as_deref().cloned().unwrap_or(room.into());
                 let slot = Slot { from_s: start_s, until_s: later(finish_s, start_s.next_up()), placement };
                 profile.reserve(&slot);
+                // Only a booking that comes last moves the tail on. One in a gap has it made afresh.
                 match self.tail.get_mut() {
                     Some(tail) if start_s >= tail.start_s() => {
                         tail.forget_until(start_s);

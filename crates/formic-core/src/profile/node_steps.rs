@@ -12,7 +12,7 @@ use crate::{Placement, Room};
 #[derive(Clone, Debug)]
 pub(super) struct NodeSteps {
     steps: Vec<Steps>,
-    /// At least what is free at present, since a slot counts only once its node is booked while it lasts.
+    /// An upper bound on what is free now. A node's entry is renewed when a slot that has begun comes or goes on it.
     present: Nodes,
     bounds: Bounds,
     scratch: Vec<f64>,
@@ -68,9 +68,9 @@ impl NodeSteps {
     }
 
     /// The first time from `from_s` on, and `before_s`, at which enough nodes have their shares free for `seconds`.
-    /// Where any cores will do, each has one, and together they may still have too few.
+    /// Where any cores will do, a node counts if it has one core free, so those nodes may still have too few.
     pub fn earliest(&mut self, demand: &Demand, from_s: f64, seconds: f64, before_s: f64) -> Option<f64> {
-        let fewest = || (demand.room.cores as u32).div_ceil(self.present.whole().cores as u32);
+        let fewest = || (demand.room.cores as u32).div_ceil(self.present.whole().cores as u32).max(1);
         let (count, share) = demand.shares.unwrap_or_else(|| (fewest(), Share::ONE_CORE));
         if !self.knows(share, from_s, seconds) {
             self.bounds.starts_s.fill(from_s);

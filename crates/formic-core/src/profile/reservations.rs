@@ -21,21 +21,22 @@ pub struct Reservations {
 }
 
 impl Reservations {
-    /// None on `whole`, which has no nodes.
-    pub fn in_all(whole: Room, now_s: f64) -> Self {
+    /// An idle resource that has this `whole` room, and whose nodes are not told apart.
+    pub fn pooled(whole: Room, now_s: f64) -> Self {
         Self { in_all: Profile::new(whole, now_s), nodes: None, whole, full_until_s: now_s }
     }
 
-    /// None on `resource`. Slots name their nodes if it has several, and the dispatcher tells them apart.
+    /// An idle `resource`. If it has several nodes and the dispatcher tells them apart, the slots that it finds name
+    /// their nodes, and so must all that it is given.
     pub fn on_nodes(resource: ResourceId, view: &View) -> Self {
         let advertised = view.resource(resource);
         let rule = view.occupancy.get().filter(|_| advertised.nodes > 1).map(|nodes| nodes.borrow().rule);
         let nodes =
             rule.map(|rule| NodeSteps::new(Nodes::idle(view, resource, None, rule), view.now()).into());
-        Self { nodes, ..Self::in_all(advertised.room(), view.now()) }
+        Self { nodes, ..Self::pooled(advertised.room(), view.now()) }
     }
 
-    /// A time before which no slot can begin, as far as past searches have shown.
+    /// A time before which no slot can begin, as far as past searches have shown. Searches among nodes do not raise it.
     #[inline]
     pub fn full_until(&self) -> f64 {
         self.full_until_s
@@ -59,11 +60,11 @@ impl Reservations {
         };
         // Nodes that have their shares have all but the disk.
         let counts_in_all = demand.shares.is_none() || demand.room.disk_bytes > 0.0;
-        let in_all = |time_s| {
+        let first_gap = |time_s| {
             if counts_in_all { self.in_all.earliest_gap(demand.room, time_s, seconds) } else { time_s }
         };
         let slot = |from_s, placement| Slot { from_s, until_s: from_s + seconds, placement };
-        from_s = Some(in_all(from_s)).filter(|&from_s| from_s < before_s)?;
+        from_s = Some(first_gap(from_s)).filter(|&from_s| from_s < before_s)?;
         if from_s == self.in_all.start_s()
             && let Some(placement) = nodes.place_now(demand, from_s, seconds)
         {
@@ -71,7 +72,7 @@ impl Reservations {
         }
         loop {
             let at_s = nodes.earliest(demand, from_s, seconds, before_s)?;
-            from_s = in_all(at_s);
+            from_s = first_gap(at_s);
             if from_s == at_s {
                 match nodes.place(demand, at_s) {
                     Some(placement) => return Some(slot(at_s, placement)),
@@ -97,7 +98,7 @@ impl Reservations {
     /// Takes back all slots, and lets none begin before `now_s`.
     pub fn clear(&mut self, now_s: f64) {
         self.nodes.iter_mut().for_each(|nodes| nodes.clear(now_s));
-        *self = Self { nodes: self.nodes.take(), ..Self::in_all(self.whole, now_s) };
+        *self = Self { nodes: self.nodes.take(), ..Self::pooled(self.whole, now_s) };
     }
 
     /// Like [`Profile::forget_until`].
@@ -138,7 +139,7 @@ mod tests {
             let mut profile = Profile::new(whole, 0.0).with_nodes(idle.clone());
             let mut kept = Reservations {
                 nodes: Some(NodeSteps::new(idle, 0.0).into()),
-                ..Reservations::in_all(whole, 0.0)
+                ..Reservations::pooled(whole, 0.0)
             };
             let (mut slots, mut now_s, mut task) = (Vec::<Slot>::new(), 0.0, 0);
             for _ in 0..150 {
