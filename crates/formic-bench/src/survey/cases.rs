@@ -84,7 +84,10 @@ const SETTINGS: &[Setting] = &[
     setting("one graph, `ideal`", AT_ONCE, &[COMMON, &["heft"]], |n, _| zoned("ideal", |zone| graph(100, zone, n, ""))),
     setting("one graph, `max-min`", AT_ONCE, &[COMMON, &["heft"]], |n, _| zoned("max-min", |zone| graph(100, zone, n, ""))),
     setting("one graph, faults", AT_ONCE, &[COMMON, &["heft"]], |n, _| graph(100, FAULTS, n, "")),
-    setting("one graph, GPU nodes", AT_ONCE, &[COMMON, PLANNERS], |n, _| graph(4, &format!("nodes: 8, {GPU_NODE}"), n, GPU_JOB)),
+    setting("one graph, GPU nodes", AT_ONCE, &[COMMON, PLANNERS], |n, _| {
+        let [_, workload, rest] = graph(1, "", n, GPU_JOB);
+        [format!("{{count: 4, nodes: 8, {GPU_NODE}}}"), workload, rest]
+    }),
     setting("workflows", BOTH, &[RULES, PLANNERS], |n, load| stream("", n, load)),
     setting("workflows, `max-min`", BOTH, &[COMMON, &["heft"]], |n, load| zoned("max-min", |zone| stream(zone, n, load))),
     setting("workflows, faults", BOTH, &[COMMON, &["heft"]], |n, load| stream(FAULTS, n, load / 2.0)),
