@@ -55,11 +55,14 @@ impl FreeCores {
         self.refresh(resource, round);
     }
 
-    /// To be called with every event.
-    pub fn follow(&mut self, event: &Event, view: &View) {
-        if let Event::Ended(Outcome { resource, .. }) | Event::Up(resource) | Event::Down(resource) = *event {
-            self.refresh(resource, view);
-        }
+    /// To be called with every event. Gives the resource whose free room it may have changed.
+    pub fn follow(&mut self, event: &Event, view: &View) -> Option<ResourceId> {
+        let (Event::Ended(Outcome { resource, .. }) | Event::Up(resource) | Event::Down(resource)) = *event
+        else {
+            return None;
+        };
+        self.refresh(resource, view);
+        Some(resource)
     }
 
     fn refresh(&mut self, resource: ResourceId, view: &View) {

@@ -47,8 +47,9 @@ impl Packer {
         };
         let mut best = (score(first.0), first.0);
         let consider = |resource| {
-            if (score(resource), resource) < best && round.fits_now(task, resource) {
-                best = (score(resource), resource);
+            let rank = (score(resource), resource);
+            if rank < best && round.fits_now(task, resource) {
+                best = rank;
             }
         };
         match self.alike.as_ref().filter(|alike| alike.pays_for(&candidates)) {
@@ -77,10 +78,8 @@ impl AllocationStrategy for Packer {
     }
 
     fn on_event(&mut self, event: &Event, context: &mut Context) {
-        self.free.follow(event, context);
-        if let Some(alike) = &mut self.alike
-            && let Event::Ended(Outcome { resource, .. }) | Event::Up(resource) | Event::Down(resource) =
-                *event
+        if let Some(resource) = self.free.follow(event, context)
+            && let Some(alike) = &mut self.alike
         {
             alike.refresh(resource, context);
         }

@@ -100,10 +100,11 @@ impl NodeProfile {
                 Wanted::Named(placement) => free.holds(placement.ranges()),
             };
             if fits && let Some(placement) = self.least(&free, next, time_s + seconds).find(wanted, time_s) {
-                match (self.beginnings > 0).then(|| in_all(time_s)).filter(|&gap_s| gap_s > time_s) {
-                    Some(gap_s) => time_s = gap_s,
-                    None => return Some((time_s, placement, free)),
+                let gap_s = if self.beginnings > 0 { in_all(time_s) } else { time_s };
+                if gap_s <= time_s {
+                    return Some((time_s, placement, free));
                 }
+                time_s = gap_s;
                 continue;
             }
             time_s = self.changes.range(next..).find(|change| !change.begins)?.at_s;

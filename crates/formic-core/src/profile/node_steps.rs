@@ -55,7 +55,7 @@ impl NodeSteps {
         let is_known = self.knows(share, now_s, seconds);
         _ = self.present.with_room(share, |node| {
             let may_be_free = !is_known || self.bounds.starts_s[node] <= now_s;
-            match may_be_free.then(|| Share::of(self.steps[node].least(now_s, seconds), 1)) {
+            match may_be_free.then(|| least(&self.steps[node], now_s, seconds)) {
                 Some(free) if free.holds(share) => picking.offer(node, free, false),
                 _ => Continue(()),
             }
@@ -103,9 +103,7 @@ impl NodeSteps {
         let (mut picking, seconds) = (self.present.picking(demand), self.bounds.seconds);
         let mut free =
             (0..self.steps.len()).filter(|&node| self.bounds.is_free_at(node, time_s, &self.steps));
-        _ = free.try_for_each(|node| {
-            picking.offer(node, Share::of(self.steps[node].least(time_s, seconds), 1), false)
-        });
+        _ = free.try_for_each(|node| picking.offer(node, least(&self.steps[node], time_s, seconds), false));
         picking.finish()
     }
 
@@ -138,7 +136,7 @@ impl NodeSteps {
                 }
             }
             if from_s == now_s {
-                self.present.set(range.indices(), |node| Share::of(self.steps[node].least(now_s, 0.0), 1));
+                self.present.set(range.indices(), |node| least(&self.steps[node], now_s, 0.0));
             }
         }
     }
@@ -148,4 +146,10 @@ impl NodeSteps {
         self.steps.iter_mut().for_each(|steps| steps.reset(self.present.whole().times(1), now_s));
         self.bounds.starts_s.fill(now_s);
     }
+}
+
+/// What a node has free throughout, for `seconds` from `from_s` on.
+fn least(node: &Steps, from_s: f64, seconds: f64) -> Share {
+    let (first, others) = node.free_during(from_s, seconds);
+    others.fold(Share::of(first, 1), |least, free| least.min(Share::of(free, 1)))
 }

@@ -59,11 +59,11 @@ impl Steps {
         (self.0.last()?.free.holds(room) && !is_too_late(start_s)).then_some(start_s)
     }
 
-    /// What is free throughout, for `seconds` from `from_s` on.
-    pub fn least(&self, from_s: f64, seconds: f64) -> Room {
+    /// What is free at `from_s`, and after each change within `seconds` of it.
+    pub fn free_during(&self, from_s: f64, seconds: f64) -> (Room, impl Iterator<Item = Room>) {
         let steps = &self.0[self.position(from_s)..];
-        let others = steps[1..].iter().take_while(|step| step.from_s < from_s + seconds);
-        others.fold(steps[0].free, |least, step| -(-least).max(-step.free))
+        let others = steps[1..].iter().take_while(move |step| step.from_s < from_s + seconds);
+        (steps[0].free, others.map(|step| step.free))
     }
 
     /// When the first step after `time_s` begins; infinite if none does.
